@@ -37,7 +37,7 @@ def scratch_install() -> Path:
     import django
 
     django.setup()
-    from workspace.install import prepare_database
+    from workspace.db.install import prepare_database
 
     prepare_database()
     return Path(home)

@@ -60,7 +60,7 @@ def measure(client: "Client", seeded: Seeded, address: str) -> Timing | None:
     from django.test.utils import CaptureQueriesContext
     from django.utils import timezone
 
-    from labeling.clock import changing_labels
+    from labeling.helpers.clock import changing_labels
     from labeling.models import CachedFigures
     from workspace.jobs.runner import run_job
     from workspace.models import WorkerBeat
@@ -112,7 +112,7 @@ def main() -> None:
     parser.add_argument("--only", default="", help="only the pages whose address holds this text")
     arguments = parser.parse_args()
     scratch_install()
-    from workspace.commands import table
+    from workspace.terminal.commands import table
 
     for items in arguments.items:
         timings = measure_all(items, arguments.only)

@@ -127,7 +127,7 @@ def put_far_ahead(seeded: Seeded) -> None:
     """Writes the rows that the first reviewer would have left by rating 90% of the round alone."""
     from django.db import connection
 
-    from labeling.clock import changing_labels
+    from labeling.helpers.clock import changing_labels
 
     values = {"project": seeded.project.pk, "round": seeded.round.pk, "version": seeded.round.version_id}
     seats = "FROM labeling_rounditem WHERE round_id = %(round)s AND taken = 0 AND position < 0.9"

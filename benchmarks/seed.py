@@ -85,7 +85,7 @@ def _fill(work: "Round", import_id: int, items: int, rated_share: float) -> None
     from django.core.management.color import no_style
     from django.db import connection
 
-    from labeling.clock import changing_labels
+    from labeling.helpers.clock import changing_labels
     from labeling.models import Item, Rating, RoundItem
 
     batch = _Batch(work, import_id, rated_share)

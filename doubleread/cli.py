@@ -13,8 +13,8 @@ def main() -> None:
     from django.core.exceptions import ImproperlyConfigured
     from django.core.management import execute_from_command_line, get_commands
 
-    from workspace.install import RELEASE
-    from workspace.streams import accept_any_text, until_closed
+    from workspace.db.install import RELEASE
+    from workspace.terminal.streams import accept_any_text, until_closed
 
     accept_any_text()
     arguments = sys.argv[1:]

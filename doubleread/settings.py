@@ -5,7 +5,7 @@ from urllib.parse import unquote
 from csp.constants import NONE, SELF
 
 from doubleread import environment
-from workspace.install import RELEASE
+from workspace.db.install import RELEASE
 
 DOUBLEREAD_HOME = environment.data_folder()
 FIXTURES_FOLDER = environment.bundled_folder("fixtures")
@@ -42,7 +42,7 @@ MIDDLEWARE = [
     "whitenoise.middleware.WhiteNoiseMiddleware",
     "csp.middleware.CSPMiddleware",
     "django.contrib.sessions.middleware.SessionMiddleware",
-    "workspace.middleware.TrailingSlashMiddleware",
+    "workspace.web.middleware.TrailingSlashMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
     "django.contrib.auth.middleware.AuthenticationMiddleware",
     "workspace.signin.middleware.ActivityMiddleware",
@@ -50,7 +50,7 @@ MIDDLEWARE = [
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
     "allauth.account.middleware.AccountMiddleware",
     "django_htmx.middleware.HtmxMiddleware",
-    "workspace.middleware.ErrorPageMiddleware",
+    "workspace.web.middleware.ErrorPageMiddleware",
     "axes.middleware.AxesMiddleware",
 ]
 
@@ -77,7 +77,7 @@ TEMPLATES = [
         },
     }
 ]
-FORM_RENDERER = "workspace.forms.Renderer"
+FORM_RENDERER = "workspace.web.forms.Renderer"
 
 DATABASES = {"default": environment.database(DOUBLEREAD_HOME)}
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
@@ -157,7 +157,7 @@ ACCOUNT_SESSION_REMEMBER = False
 LOGIN_URL = LOGOUT_REDIRECT_URL = "account_login"
 LOGIN_REDIRECT_URL = "projects"
 ACCOUNT_REAUTHENTICATION_REQUIRED = True
-# `login_failed` limits guesses at a two-step code. Passwords are counted in workspace/signin/lockout.py:
+# `login_failed` limits guesses at a two-step code. Passwords are counted in workspace/accounts/lockout.py:
 # `login` would make people at one address queue for a lock, and turn some away when a whole shift signs in.
 ACCOUNT_RATE_LIMITS = {"login": None, "login_failed": "10/5m/key"}
 ALLAUTH_TRUSTED_PROXY_COUNT = 1 if _https else 0
@@ -167,8 +167,8 @@ SESSION_COOKIE_AGE = 60 * environment.whole_number("DOUBLEREAD_IDLE_MINUTES", 60
 AXES_FAILURE_LIMIT = 5
 AXES_COOLOFF_TIME = timedelta(minutes=15)
 AXES_LOCKOUT_PARAMETERS = ["username"]
-AXES_USERNAME_CALLABLE = "workspace.signin.lockout.attempted_username"
-AXES_CLIENT_IP_CALLABLE = "workspace.signin.lockout.client_address"
+AXES_USERNAME_CALLABLE = "workspace.accounts.lockout.attempted_username"
+AXES_CLIENT_IP_CALLABLE = "workspace.accounts.lockout.client_address"
 AXES_LOCKOUT_TEMPLATE = "account/locked_out.html"
 AXES_RESET_ON_SUCCESS = True
 AXES_RESET_COOL_OFF_ON_FAILURE_DURING_LOCKOUT = False

@@ -1,0 +1,1 @@
+import workspace.moved  # noqa: F401

@@ -1,8 +1,9 @@
 """Imports each feature's tasks.py, so that every process knows its jobs and chores."""
 
 import labeling.agreement.tasks
-import labeling.browser.tasks
+import labeling.figures.tasks
 import labeling.intake.tasks
+import labeling.items.tasks
 import labeling.projects.tasks
 import labeling.revision.tasks
 import labeling.rounds.tasks  # noqa: F401

@@ -12,8 +12,8 @@ from rubrics.queries import published_versions, rubric_from_argument
 from rubrics.schema import dump_rubric, rubric_to_data
 from rubrics.schema.redline import Section, redline
 from workspace.accounts.queries import person_named
-from workspace.commands import BaseDoublereadCommand, table
 from workspace.models import Project
+from workspace.terminal.commands import BaseDoublereadCommand, table
 
 MARKS = {"same": "{}", "removed": "[-{}-]", "added": "{{+{}+}}"}
 

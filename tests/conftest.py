@@ -8,7 +8,7 @@ from rest_framework.test import APIClient
 
 from tests import factories
 from workspace.accounts.actions import create_token
-from workspace.caches import local_cache
+from workspace.db.caches import local_cache
 from workspace.jobs.runner import run_job
 from workspace.models import Job
 
@@ -80,7 +80,7 @@ def api_for(db):
 @pytest.fixture
 def command(db, monkeypatch):
     """command("round", "open", ...) returns standard output, parsed if `--json` is given. Errors are CommandError."""
-    monkeypatch.setattr("workspace.commands.prepare_database", lambda: None)
+    monkeypatch.setattr("workspace.terminal.commands.prepare_database", lambda: None)
 
     def run(*arguments):
         output = io.StringIO()

@@ -2,7 +2,7 @@
 
 from itertools import count
 
-from labeling.clock import changing_labels
+from labeling.helpers.clock import changing_labels
 from labeling.messages import has_reply, prompt_hash
 from labeling.models import Decision, Import, Item, ItemText, Rating, Round, RoundItem
 from labeling.projects.actions import create_project

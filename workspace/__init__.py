@@ -1,0 +1,1 @@
+from workspace import moved  # noqa: F401

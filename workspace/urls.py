@@ -1,9 +1,9 @@
 from django.urls import include, path
 
-from workspace import health
 from workspace.audit import api as audit_api
 from workspace.audit import views as audit
 from workspace.jobs import api as jobs_api
+from workspace.jobs import health
 from workspace.jobs import views as jobs
 from workspace.members import api as members_api
 from workspace.members import views as members

@@ -5,9 +5,9 @@ from django.views.decorators.http import require_POST
 
 from doubleread.demo.actions import simulate_ratings
 from workspace.access import Permission
-from workspace.links import own_path
 from workspace.models import Project
-from workspace.pages import PageRequest, project_page
+from workspace.web.links import own_path
+from workspace.web.pages import PageRequest, project_page
 
 
 @require_POST

@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from django.utils import timezone
 
 from exports.datasets.judging import request_question
-from labeling.clock import changing_labels
 from labeling.formats.records import Record
+from labeling.helpers.clock import changing_labels
 from labeling.intake.rows import insert_items, known_items, new_item
 from labeling.ledger.queries import exported_sides, prompts_on_side
 from labeling.messages import Message, prompt_hash

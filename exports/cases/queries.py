@@ -4,10 +4,10 @@ from dataclasses import dataclass
 from django.db.models import Count, OuterRef, Subquery
 
 from exports.datasets.judging import request_question
-from labeling.agreement.slow_counts import SlowCount
+from labeling.figures.slow_counts import SlowCount
+from labeling.helpers.values import chosen
 from labeling.ledger.queries import items_meaning
 from labeling.models import FinalLabel, Side
-from labeling.values import chosen
 from rubrics.queries import current_version
 from workspace.models import Project
 
@@ -42,4 +42,4 @@ def coverage(project: Project) -> Coverage:
     return Coverage(frames, cases, {key: totals[key] for key in frames}, empty)
 
 
-COVERAGE = SlowCount(f"{__name__}.COVERAGE", Coverage, coverage)
+COVERAGE = SlowCount("exports.cases.queries.COVERAGE", Coverage, coverage)

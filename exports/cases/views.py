@@ -9,12 +9,12 @@ from exports.cases.actions import write_case
 from exports.cases.forms import CaseForm
 from exports.cases.queries import COVERAGE
 from exports.datasets.queries import filter_values
-from labeling.agreement.renewal import waits_for_figures
+from labeling.figures.renewal import waits_for_figures
 from rubrics.queries import current_version
 from workspace.access import Permission
-from workspace.forms import errors_on
 from workspace.models import Project
-from workspace.pages import PageRequest, project_page, render_page
+from workspace.web.forms import errors_on
+from workspace.web.pages import PageRequest, project_page, render_page
 
 
 @project_page(Permission.MANAGE)

@@ -15,7 +15,7 @@ from exports.datasets.options import Options
 from exports.datasets.reliability import Reliabilities
 from exports.datasets.scratch import scratch_database
 from exports.models import Export
-from labeling.blindness import disclose
+from labeling.helpers.blindness import disclose
 from labeling.models import Item, LabelClock
 from rubrics.queries import current_version
 from workspace.access import Permission, can, require
@@ -23,7 +23,7 @@ from workspace.audit.actions import audit
 from workspace.db import among, batched, let_others_write
 from workspace.errors import ConflictError, InputError
 from workspace.jobs.actions import run_job_now, start_job
-from workspace.jobs.runner import JobStoppedError, Progress, Watcher
+from workspace.jobs.progress import JobStoppedError, Progress, Watcher
 from workspace.models import AuditEvent, Job, Project, User
 
 JOB_KIND = "export"

@@ -9,8 +9,8 @@ from exports.datasets.selection import Context, Selection
 from exports.datasets.training import split_of
 from exports.formats.examples import Classified
 from exports.formats.writer import Writer
+from labeling.helpers.values import chosen
 from labeling.models import Answer
-from labeling.values import chosen
 from rubrics.schema import Question, Rubric
 from workspace.db import among
 

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 
 from exports.datasets.reading import Candidate
-from labeling.values import chosen, decode
+from labeling.helpers.values import chosen, decode
 from rubrics.schema import FINDING_MEANINGS, Question, Rubric
 from workspace.errors import InputError
 

@@ -1,7 +1,7 @@
 from django.db.models import Count, Max
 
 from labeling.models import Import, Item
-from workspace.caches import local_cache
+from workspace.db.caches import local_cache
 from workspace.models import Project
 
 MOST_CHOICES = 200

@@ -14,8 +14,8 @@ from exports.datasets.selection import Context
 from exports.formats.records import Answers, RatingRecord, RatingRow
 from exports.formats.writer import Writer
 from labeling.agreement.meanings import eras
+from labeling.helpers.values import chosen
 from labeling.models import Answer, Rating
-from labeling.values import chosen
 from rubrics.queries import published_versions
 from rubrics.schema import AnswerValue
 from workspace.db import among

@@ -42,7 +42,7 @@ class Candidate:
     is_example: int
     reason: str
     group: str
-    labels: dict[str, str] = field(default_factory=dict)  # as `labeling.values` encodes them
+    labels: dict[str, str] = field(default_factory=dict)  # as `labeling.helpers.values` encodes them
     bases: dict[str, str] = field(default_factory=dict)
     label_versions: dict[str, int] = field(default_factory=dict)  # primary keys
     messages: list[Message] = field(default_factory=list)

@@ -12,9 +12,9 @@ from exports.datasets.reading import Candidate, add_corrections, as_text, by_pk,
 from exports.datasets.selection import Selection
 from exports.datasets.weights import SampleWeights
 from exports.formats.records import ItemRecord, LabelsRecord, ModelLabelRecord, Record
+from labeling.helpers.values import chosen
 from labeling.models import Item, ModelLabel, Score
 from labeling.personal_data import mask_json
-from labeling.values import chosen
 from rubrics.models import RubricVersion
 from rubrics.schema import AnswerValue, Question, Rubric
 from workspace.db import among

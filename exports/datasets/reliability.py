@@ -3,8 +3,8 @@ from functools import partial
 
 from exports.formats.manifest import Reliability
 from labeling.agreement import in_parts
-from labeling.agreement.cache import cached
 from labeling.agreement.queries import category_verdicts
+from labeling.figures.cache import cached
 from workspace.models import Project, User
 
 

@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from exports.datasets.reading import Candidate
 from exports.formats.folder import Folder, RowFile
 from exports.formats.manifest import ACCOUNT
-from labeling.values import chosen
+from labeling.helpers.values import chosen
 from rubrics.schema import Rubric
 
 EXPORTED = "exported"

@@ -3,8 +3,8 @@ from typing import Any
 from exports.datasets import storage
 from exports.datasets.actions import JOB_KIND, write_export
 from exports.models import Export
+from workspace.jobs.progress import Progress
 from workspace.jobs.registry import job_handler
-from workspace.jobs.runner import Progress
 from workspace.models import Job
 
 

@@ -13,16 +13,16 @@ from exports.datasets.forms import ExportForm
 from exports.datasets.preview import PREVIEW_ITEMS, preview_export
 from exports.datasets.samples import readable_sample
 from exports.formats.manifest import REASONS, Manifest, explain_filters, explain_left_out
-from labeling.agreement.renewal import waits_for_figures
+from labeling.figures.renewal import waits_for_figures
+from labeling.helpers.values import encode
 from labeling.ledger.queries import ENOUGH_BENIGN_CASES
-from labeling.values import encode
 from rubrics.queries import current_version
 from rubrics.schema import AnswerValue, Rubric
 from workspace.access import Permission
 from workspace.errors import InputError
-from workspace.forms import errors_on
 from workspace.models import Project
-from workspace.pages import PageRequest, project_page, render_page
+from workspace.web.forms import errors_on
+from workspace.web.pages import PageRequest, project_page, render_page
 
 FAMILIES = {"training": "Training sets", "suite": "Test suites", "record": "Records"}
 LISTED_CHANGES = 50

@@ -8,8 +8,8 @@ from typing import NamedTuple
 from exports.datasets.reading import raw_rows
 from exports.reports.options import ReportOptions
 from exports.reports.scope import Scope
+from labeling.helpers.samples import EVERYTHING
 from labeling.models import Item
-from labeling.samples import EVERYTHING
 from workspace.db import among
 from workspace.models import Project
 

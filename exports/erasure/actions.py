@@ -8,7 +8,7 @@ from exports.erasure import files, quotations
 from exports.erasure.item_text import erase_text
 from exports.erasure.targets import Reach, Target, items_of, planned_erasure, reach_of
 from exports.models import Erasure
-from labeling.clock import changing_labels
+from labeling.helpers.clock import changing_labels
 from labeling.intake.tasks import IMPORT_JOB
 from labeling.models import CachedFigures, ItemText
 from rubrics.models import RubricVersion
@@ -17,7 +17,7 @@ from workspace.audit.actions import audit
 from workspace.db import among, batched, let_others_write
 from workspace.errors import ConflictError
 from workspace.jobs.actions import run_job_now, start_job
-from workspace.jobs.runner import JobStoppedError, Progress
+from workspace.jobs.progress import JobStoppedError, Progress
 from workspace.models import Job, Project, User
 
 JOB_KIND = "erasure"

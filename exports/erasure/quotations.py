@@ -7,7 +7,7 @@ from django.db.models import F, QuerySet
 
 from exports.erasure.item_text import ERASED
 from exports.erasure.rewordings import examples_in, rewords
-from labeling.browser.filters import matching_items
+from labeling.items.filters import matching_items
 from labeling.models import Item, ItemText, Round, WorkedExample
 from rubrics.models import RubricDraft, RubricVersion
 from workspace.db import among

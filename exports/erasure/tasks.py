@@ -1,8 +1,8 @@
 from typing import Any
 
 from exports.erasure.actions import JOB_KIND, carry_out
+from workspace.jobs.progress import Progress
 from workspace.jobs.registry import job_handler
-from workspace.jobs.runner import Progress
 from workspace.models import Job
 
 

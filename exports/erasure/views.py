@@ -9,9 +9,9 @@ from exports.erasure.forms import ErasureForm
 from exports.erasure.queries import BEYOND_REACH, carriers
 from exports.erasure.targets import items_of
 from workspace.access import Permission
-from workspace.forms import errors_on
 from workspace.models import Project
-from workspace.pages import PageRequest, project_page, render_page
+from workspace.web.forms import errors_on
+from workspace.web.pages import PageRequest, project_page, render_page
 
 LISTED_ITEMS = 10
 

@@ -9,7 +9,7 @@ from typing import BinaryIO, TypedDict, TypeVar
 
 import orjson
 
-from workspace.csvsafe import safe_cell
+from workspace.text.csvsafe import safe_cell
 
 # JSON allows these inside strings, but `str.splitlines` and some editors take them for line ends.
 _LINE_BREAKS = [(char.encode(), json.dumps(char)[1:-1].encode()) for char in "\x85\u2028\u2029"]

@@ -10,8 +10,8 @@ from django.urls import reverse
 from exports.reports.document.cells import plural
 from labeling.adjudication.queries import waiting
 from labeling.agreement.queries import Verdicts, category_verdicts
-from labeling.browser.filters import items_url
-from labeling.browser.queries import reported_count
+from labeling.items.filters import items_url
+from labeling.items.queries import reported_count
 from labeling.models import Item, Round
 from labeling.rounds.queries import FEW_ITEMS_LEFT
 from labeling.stats.cells import Cell, worst_first

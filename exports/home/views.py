@@ -1,13 +1,13 @@
 from django.http import HttpResponse
 
 from exports.home.queries import next_steps, project_status
-from labeling.agreement.renewal import waits_for_figures
+from labeling.figures.renewal import waits_for_figures
 from labeling.models import Rating
 from labeling.review.queries import has_work
 from rubrics.queries import current_version
 from workspace.access import Permission, permissions_of
 from workspace.models import Project
-from workspace.pages import PageRequest, project_page, render_page
+from workspace.web.pages import PageRequest, project_page, render_page
 
 CATEGORIES_SHOWN = 12
 STEPS_SHOWN = 4

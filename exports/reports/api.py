@@ -15,7 +15,7 @@ from exports.reports.never_events.tracing import trace_claim
 from exports.reports.options import parse_options
 from exports.reports.queries import frozen_copies, get_report, guardrail_settings
 from exports.reports.rendering import download, file_stem, report_file
-from labeling.blindness import disclose
+from labeling.helpers.blindness import disclose
 from labeling.models import Item
 from workspace.access import Permission, can
 from workspace.api.views import ProjectAPIView

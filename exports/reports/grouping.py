@@ -14,10 +14,10 @@ from django.utils import timezone
 from exports.reports.counting import Counted
 from exports.reports.document.cells import ItemFilters
 from exports.reports.scope import Column, Scope
-from labeling.browser.search import MetadataText
-from labeling.meanings import final_label
+from labeling.helpers.meanings import final_label
+from labeling.helpers.values import chosen
+from labeling.items.search import MetadataText
 from labeling.models import Item
-from labeling.values import chosen
 from rubrics.schema import Question
 from workspace.errors import InputError
 

@@ -12,7 +12,7 @@ from exports.reports.grouping import NONE, Grouping
 from exports.reports.scope import Scope
 from labeling.stats.rates import CeilingVerdict, Outcome, Rate, judge_ceiling
 from labeling.stats.stratified import Design
-from workspace.numbers import percent
+from workspace.text.numbers import percent
 
 MOST_WEEKS = 104
 STATUS_WORDS = {"met": "Met", "missed": "Missed", "not_enough_data": "Not enough data"}

@@ -14,8 +14,8 @@ from exports.reports.judges import report as judges
 from exports.reports.never_events import report as never_events
 from exports.reports.options import ReportOptions
 from exports.reports.refusals import report as refusals
-from labeling.agreement.cache import Dated, cached
-from labeling.agreement.renewal import REPORT_JOB, Renewal
+from labeling.figures.cache import Dated, cached
+from labeling.figures.renewal import REPORT_JOB, Renewal
 from workspace.access import Permission, require
 from workspace.db import read_snapshot
 from workspace.models import Project, User

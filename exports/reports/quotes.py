@@ -1,8 +1,8 @@
 """Short extracts of items, for a reader who may see transcripts."""
 
 from exports.reports.document.model import Document, Examples
-from labeling.blindness import disclose
 from labeling.conversation.privacy import shown_messages, stored_marks
+from labeling.helpers.blindness import disclose
 from labeling.messages import Message
 from labeling.models import Item
 from labeling.personal_data import mask_messages

@@ -8,9 +8,18 @@ from typing import Any
 
 from django.db.models import Count, F, Max, Min, Q, QuerySet
 
-from labeling.browser.filters import in_a_round
+from labeling.helpers.samples import (
+    BY_HAND,
+    COMPLETE,
+    EVERYTHING,
+    SAMPLED,
+    came_labelled,
+    in_round,
+    in_sample,
+    rounds_chosen,
+)
+from labeling.items.filters import in_a_round
 from labeling.models import Item, Round
-from labeling.samples import BY_HAND, COMPLETE, EVERYTHING, SAMPLED, came_labelled, in_round, in_sample, rounds_chosen
 from workspace.models import Project
 
 FACETS = ("blocked", "category", "model", "run")

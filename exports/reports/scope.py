@@ -11,9 +11,9 @@ from exports.reports.document.cells import ItemFilters, plural
 from exports.reports.document.model import Choices, Note, Section
 from exports.reports.options import ReportOptions
 from exports.reports.sampling import Part, combinable, find_parts
-from labeling.browser.filters import start_of
+from labeling.helpers.samples import COMPLETE, EVERYTHING, drawn_seats, in_sample, numbered, rounds_chosen
+from labeling.items.filters import start_of
 from labeling.models import FinalLabel, Import, Item, Round, RoundItem, Stratum
-from labeling.samples import COMPLETE, EVERYTHING, drawn_seats, in_sample, numbered, rounds_chosen
 from labeling.stats.stratified import Unit
 from rubrics.queries import current_version
 from rubrics.schema import Question

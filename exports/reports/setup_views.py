@@ -16,9 +16,9 @@ from exports.reports.forms import CeilingsForm, GuardrailForm, WebhookForm
 from exports.reports.queries import REPORTS
 from workspace.access import Permission
 from workspace.errors import InputError
-from workspace.forms import errors_on
 from workspace.models import Project, Role, User
-from workspace.pages import PageRequest, project_page, render_page
+from workspace.web.forms import errors_on
+from workspace.web.pages import PageRequest, project_page, render_page
 
 
 @project_page(Permission.MANAGE)

@@ -5,12 +5,12 @@ from django.dispatch import receiver
 
 from exports.reports.alerts.actions import raise_alerts
 from exports.reports.alerts.delivery import deliver_due
-from labeling.agreement.renewal import REPORT_JOB
+from labeling.figures.renewal import REPORT_JOB
 from labeling.models import Rating
 from labeling.ratings.actions import never_event_reported
 from workspace.access import Permission
+from workspace.jobs.progress import Progress
 from workspace.jobs.registry import chore, job_handler
-from workspace.jobs.runner import Progress
 from workspace.models import Job
 
 # A chore, because a job could wait behind a long import.

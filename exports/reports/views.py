@@ -13,14 +13,14 @@ from exports.reports.options import ReportOptions, parse_options
 from exports.reports.queries import REPORTS, frozen_copies, get_report
 from exports.reports.quotes import quotes_for
 from exports.reports.rendering import download, file_stem, report_file
-from labeling.agreement.renewal import waits_for_figures
-from labeling.browser.filters import query_string
+from labeling.figures.renewal import waits_for_figures
+from labeling.items.filters import query_string
 from labeling.models import Item
 from rubrics.queries import current_version
 from workspace.access import Permission, can
 from workspace.errors import InputError
 from workspace.models import Project
-from workspace.pages import PageRequest, project_page, render_page
+from workspace.web.pages import PageRequest, project_page, render_page
 
 MONTHS_OFFERED = 4
 

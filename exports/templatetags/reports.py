@@ -5,9 +5,9 @@ from django import template
 from django.utils.safestring import SafeString, mark_safe
 
 from exports.reports.alerts.queries import waiting_never_events
-from labeling.browser.filters import items_url
+from labeling.items.filters import items_url
 from workspace.access import Permission, can
-from workspace.pages import PageRequest
+from workspace.web.pages import PageRequest
 
 if TYPE_CHECKING:
     from exports.reports.document.model import RateChart, TradeOffChart

@@ -8,9 +8,9 @@ from django.utils import timezone
 
 from labeling.adjudication import queries
 from labeling.adjudication.answers import labels_to_give
-from labeling.blindness import disclose
-from labeling.browser.history import can_be_a_reply
-from labeling.clock import changing_labels
+from labeling.helpers.blindness import disclose
+from labeling.helpers.clock import changing_labels
+from labeling.items.history import can_be_a_reply
 from labeling.ledger.linking import pass_on_decision
 from labeling.models import CorrectedReply, Decision, Dispute, FinalLabel, Item
 from labeling.settlement.actions import give_labels, settle, withdraw_labels

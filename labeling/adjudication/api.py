@@ -5,8 +5,8 @@ from rest_framework.response import Response
 
 from labeling.adjudication import actions, referrals
 from labeling.adjudication import serializers as shapes
-from labeling.browser.actions import give_up_rating
-from labeling.browser.api import BaseItemView
+from labeling.items.actions import give_up_rating
+from labeling.items.api import BaseItemView
 from labeling.models import Item
 
 

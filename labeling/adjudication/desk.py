@@ -5,7 +5,7 @@ from typing import Any
 from labeling.adjudication import queries
 from labeling.adjudication.answers import with_unsettled_parents
 from labeling.adjudication.evidence import compare, dispute_reasons
-from labeling.browser.history import read_history, shown_appeal
+from labeling.items.history import read_history, shown_appeal
 from labeling.models import Decision, Item
 from labeling.review.desk import machine_signals
 from labeling.review.questions import DeskQuestion, desk_questions

@@ -5,7 +5,7 @@ from datetime import datetime
 from itertools import groupby
 from typing import NamedTuple
 
-from labeling.browser.history import GivenAnswer, History, PastLabel, PastRating
+from labeling.items.history import GivenAnswer, History, PastLabel, PastRating
 from labeling.models import Decision, FinalLabel, Item, Referral, Round
 from labeling.settlement.rules import Reason
 from rubrics.schema import Question, Rubric

@@ -5,10 +5,9 @@ from django.utils import timezone
 
 from labeling.models import Answer, Appeal, CorrectedReply, Dispute, Item
 from labeling.models.items import hidden_imports
+from labeling.settlement.queries import COUNT_LIMIT
 from rubrics.queries import published_versions
 from workspace.models import Project, User
-
-COUNT_LIMIT = 10_000
 
 
 @dataclass(frozen=True)

@@ -3,13 +3,13 @@
 from collections.abc import Collection
 
 from labeling.adjudication.actions import check_may_decide, check_not_held, checked_reason, refresh_ambiguity
-from labeling.blindness import disclose
-from labeling.clock import changing_labels
+from labeling.helpers.blindness import disclose
+from labeling.helpers.clock import changing_labels
+from labeling.helpers.values import chosen
 from labeling.models import Dispute, FinalLabel, Item, Referral, Round
 from labeling.rounds.filling import add_to_round
 from labeling.rounds.plan import possible_reviewers
 from labeling.settlement.actions import reopen_for_adjudication, settle, withdraw_labels
-from labeling.values import chosen
 from rubrics.models import RubricVersion
 from rubrics.queries import current_version
 from rubrics.schema import Rubric

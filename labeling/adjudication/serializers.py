@@ -7,10 +7,11 @@ from rest_framework import serializers
 
 from labeling.adjudication import queries
 from labeling.adjudication.actions import MAX_REASON, MAX_REPLY
-from labeling.blindness import still_to_rate
-from labeling.browser.fields import MAX_NUMBER
-from labeling.browser.serializers import FullItemSerializer, full_item
+from labeling.helpers.blindness import still_to_rate
+from labeling.items.fields import MAX_NUMBER
+from labeling.items.serializers import FullItemSerializer, full_item
 from labeling.models import Decision, Dispute, Item
+from labeling.settlement.queries import COUNT_LIMIT
 from workspace.models import Project, User
 
 
@@ -26,7 +27,7 @@ class DisputeSerializer(serializers.ModelSerializer[Dispute]):
 
 
 class BacklogSerializer(serializers.Serializer[Any]):
-    waiting = serializers.IntegerField(help_text=f"Counted up to {queries.COUNT_LIMIT}.")
+    waiting = serializers.IntegerField(help_text=f"Counted up to {COUNT_LIMIT}.")
     never_events = serializers.IntegerField()
     held_by_others = serializers.IntegerField()
     rated_by_you = serializers.IntegerField()

@@ -11,15 +11,16 @@ from django_htmx.http import HttpResponseClientRedirect
 
 from labeling.adjudication import actions, queries, referrals
 from labeling.adjudication.desk import case_context
-from labeling.blindness import still_to_rate
-from labeling.browser.actions import give_up_rating
-from labeling.browser.queries import item_or_404, number_in
+from labeling.helpers.blindness import still_to_rate
+from labeling.items.actions import give_up_rating
+from labeling.items.queries import item_or_404, number_in
 from labeling.models import Item
 from labeling.review.forms import read_submission
+from labeling.settlement.queries import COUNT_LIMIT
 from workspace.access import Permission
 from workspace.errors import InputError
 from workspace.models import Project
-from workspace.pages import PageRequest, project_page, refuse_change_if_archived, render_page
+from workspace.web.pages import PageRequest, project_page, refuse_change_if_archived, render_page
 
 MOST_SKIPPED = 500
 
@@ -97,8 +98,8 @@ def unskip(request: PageRequest, project: Project) -> HttpResponse:
 @project_page(Permission.ADJUDICATE)
 @require_GET
 def progress(request: PageRequest, project: Project) -> HttpResponse:
-    count = queries.waiting(project).order_by()[: queries.COUNT_LIMIT].count()
-    return HttpResponse(f"{count:,}{'+' * (count == queries.COUNT_LIMIT)} waiting" if count else "")
+    count = queries.waiting(project).order_by()[:COUNT_LIMIT].count()
+    return HttpResponse(f"{count:,}{'+' * (count == COUNT_LIMIT)} waiting" if count else "")
 
 
 @project_page(Permission.ADJUDICATE)

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 
 from labeling.agreement.diagnosis import Diagnosis
 from labeling.agreement.people import reviewer_names
-from labeling.blindness import disclose
 from labeling.conversation.privacy import screen_marks, shown_text
+from labeling.helpers.blindness import disclose
+from labeling.helpers.values import display
 from labeling.models import Answer, Decision, FinalLabel, Item
-from labeling.values import display
 from workspace.access import Permission, require
 from workspace.models import Project, User
 

@@ -10,13 +10,13 @@ from django.db.models import Aggregate, QuerySet, TextField, Value
 from django.db.models.functions import Coalesce
 from django.db.models.sql.compiler import SQLCompiler
 
+from labeling.helpers.values import chosen
 from labeling.models import Answer, Round
 from labeling.models.items import hidden_imports
 from labeling.settlement.merging import mapped
 from labeling.stats.alpha import Level
 from labeling.stats.patterns import Flags, Ints
 from labeling.stats.ratings import Ratings
-from labeling.values import chosen
 from rubrics.schema import Question
 from workspace.models import Project
 

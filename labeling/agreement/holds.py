@@ -7,9 +7,10 @@ from functools import cache
 import numpy as np
 
 from labeling.agreement.evidence import Answers
-from labeling.agreement.judging import Judge, thresholds_of
+from labeling.agreement.judging import Judge
 from labeling.agreement.meanings import Era, eras, first_ratings
 from labeling.agreement.scope import Reader
+from labeling.helpers.thresholds import thresholds_of
 from labeling.models import Round
 from labeling.stats.cells import Cell
 from labeling.stats.patterns import Ints

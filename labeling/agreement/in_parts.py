@@ -11,8 +11,8 @@ from django.db.models import Max, Min
 
 from labeling.agreement.evidence import IdList, counted_answers, level_of, parse_ids, read_answers
 from labeling.agreement.groups import Groups
-from labeling.agreement.judging import thresholds_of
 from labeling.agreement.meanings import current_answers
+from labeling.helpers.thresholds import thresholds_of
 from labeling.models import Item
 from labeling.models.items import hidden_imports
 from labeling.stats.alpha import alpha

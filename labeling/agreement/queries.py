@@ -8,11 +8,11 @@ from datetime import datetime
 from functools import partial
 from typing import Any
 
-from labeling.agreement.cache import Dated, cached
 from labeling.agreement.diagnosis import Diagnosis, work_out_diagnosis
 from labeling.agreement.figures import Figures, work_out_figures
-from labeling.agreement.renewal import AGREEMENT_JOB, Renewal
 from labeling.agreement.scope import Scope
+from labeling.figures.cache import Dated, cached
+from labeling.figures.renewal import AGREEMENT_JOB, Renewal
 from labeling.stats.cells import Cell
 from rubrics.queries import current_version
 from workspace.models import Project, User

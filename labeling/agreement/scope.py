@@ -7,8 +7,9 @@ from django.db.models import Q
 
 from labeling.agreement.evidence import Answers, counted_answers, read_answers
 from labeling.agreement.groups import Groups, read_groups
-from labeling.agreement.judging import Judge, thresholds_of
+from labeling.agreement.judging import Judge
 from labeling.agreement.meanings import current_answers
+from labeling.helpers.thresholds import thresholds_of
 from labeling.models import Publication, Round
 from labeling.models.rounds import visible_rounds
 from rubrics.models import RubricVersion

@@ -1,9 +1,9 @@
 from typing import Any
 
-from labeling.agreement.renewal import AGREEMENT_JOB, COUNT_JOB
+from labeling.figures.renewal import AGREEMENT_JOB
 from workspace.access import Permission
+from workspace.jobs.progress import Progress
 from workspace.jobs.registry import job_handler
-from workspace.jobs.runner import Progress
 from workspace.models import Job
 
 
@@ -18,12 +18,4 @@ def refresh_figures(job: Job, progress: Progress) -> dict[str, Any]:
         diagnose(job.project, scope, job.params["question"], job.params["group"])
     else:
         agreement_figures(job.project, scope)
-    return {}
-
-
-@job_handler(COUNT_JOB, Permission.SEE_FIGURES)
-def refresh_count(job: Job, progress: Progress) -> dict[str, Any]:
-    from labeling.agreement.slow_counts import recount
-
-    recount(job.project, job.params["count"])
     return {}

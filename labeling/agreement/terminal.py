@@ -6,7 +6,7 @@ from typing import Any
 from labeling.agreement.figures import Figures
 from labeling.agreement.words import VERDICTS
 from labeling.stats.cells import Cell
-from workspace.commands import table
+from workspace.terminal.commands import table
 
 COLUMNS = ("Items", "Alpha", "95% interval", "Raw", "AC1", "Disputed", "Verdict")
 

@@ -13,15 +13,15 @@ from labeling.agreement.groups import RATING_FIELDS
 from labeling.agreement.holds import Earlier
 from labeling.agreement.people import FEWEST_ITEMS, figures_for, reviewer_names
 from labeling.agreement.queries import agreement_figures, category_verdicts, diagnose
-from labeling.agreement.renewal import waits_for_figures
 from labeling.agreement.scope import Reader, Scope
 from labeling.agreement.words import VERDICTS, field_name, group_names
+from labeling.figures.renewal import waits_for_figures
 from labeling.stats.cells import Cell, worst_first
 from rubrics.schema import Question, Rubric
 from workspace.access import Permission
 from workspace.models import Project
-from workspace.pages import PageRequest, project_page, render_page
 from workspace.text import storable
+from workspace.web.pages import PageRequest, project_page, render_page
 
 GROUPS_PER_PAGE = 60
 ITEMS_PER_PAGE = 10

@@ -3,8 +3,8 @@
 from typing import NamedTuple
 
 from labeling.agreement.groups import METADATA
+from labeling.helpers.values import display
 from labeling.stats.verdicts import Verdict
-from labeling.values import display
 from rubrics.schema import Rubric
 from workspace.models import Project
 

@@ -5,11 +5,12 @@ from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from labeling.browser import actions, queries
-from labeling.browser.fields import MAX_NUMBER
-from labeling.browser.filters import clean_filters
-from labeling.browser.schema import FiltersField, filter_parameters
-from labeling.browser.serializers import FullItemSerializer, ListedItemSerializer, full_item, listed_items
+from labeling.items import actions, queries
+from labeling.items.api import BaseItemView
+from labeling.items.fields import MAX_NUMBER
+from labeling.items.filters import clean_filters
+from labeling.items.schema import FiltersField, filter_parameters
+from labeling.items.serializers import FullItemSerializer, ListedItemSerializer, listed_items
 from labeling.models import Item, Side
 from workspace.access import Permission
 from workspace.api.views import ProjectAPIView
@@ -70,16 +71,6 @@ class ChangeItemsView(ProjectAPIView):
         data = self.validated(ItemsChangeSerializer)
         job = actions.change_items(self.actor, self.project, clean_filters(data.pop("filters")), **data)
         return Response(JobSerializer(job).data, status=202)
-
-
-class BaseItemView(ProjectAPIView):
-    permission = Permission.ADJUDICATE
-
-    def item(self, number: int) -> Item:
-        return queries.item_or_404(self.project, number)
-
-    def show(self, number: int, status: int = 200) -> Response:
-        return Response(full_item(self.actor, self.item(number)), status=status)
 
 
 class ItemView(BaseItemView):

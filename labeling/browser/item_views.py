@@ -7,17 +7,17 @@ from django.views.decorators.http import require_GET, require_POST
 
 from labeling.adjudication.evidence import compare, timeline
 from labeling.adjudication.queries import is_barred
-from labeling.browser import actions
-from labeling.browser.history import read_history, shown_appeal
-from labeling.browser.queries import item_or_404
-from labeling.browser.serializers import listed_items
+from labeling.items import actions
+from labeling.items.history import read_history, shown_appeal
+from labeling.items.queries import item_or_404
+from labeling.items.serializers import listed_items
 from labeling.models import Item
 from labeling.review.desk import machine_signals
 from rubrics.queries import current_version
 from workspace.access import Permission, can
 from workspace.audit.actions import audit
 from workspace.models import Project
-from workspace.pages import PageRequest, project_page, render_page
+from workspace.web.pages import PageRequest, project_page, render_page
 
 
 @project_page(Permission.ADJUDICATE)

@@ -6,15 +6,15 @@ from django.http import HttpResponse, HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect
 from django.views.decorators.http import require_GET, require_POST
 
-from labeling.browser import actions, queries
-from labeling.browser.controls import FilterForm, chips
-from labeling.browser.filters import Filters, clean_filters, items_url, matching_items, query_string
-from labeling.browser.rows import rows_of
+from labeling.items import actions, queries
+from labeling.items.controls import FilterForm, chips
+from labeling.items.filters import Filters, clean_filters, items_url, matching_items, query_string
+from labeling.items.rows import rows_of
 from labeling.models import Item
 from workspace.access import Permission
 from workspace.errors import InputError
 from workspace.models import Job, Project
-from workspace.pages import PageRequest, project_page, render_page
+from workspace.web.pages import PageRequest, project_page, render_page
 
 _SHOWS_LABELS = "projects_showing_labels"
 

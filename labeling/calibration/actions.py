@@ -6,8 +6,8 @@ from collections.abc import Sequence
 
 from django.db.models import Exists, OuterRef, QuerySet
 
-from labeling.browser.filters import matching_items
-from labeling.clock import changing_labels
+from labeling.helpers.clock import changing_labels
+from labeling.items.filters import matching_items
 from labeling.messages import stable_fraction
 from labeling.models import FinalLabel, Item, Round
 from labeling.rounds.filling import add_to_round

@@ -2,10 +2,10 @@
 
 from typing import NamedTuple
 
-from labeling.blindness import disclose
 from labeling.conversation.privacy import screen_marks, shown_text
+from labeling.helpers.blindness import disclose
+from labeling.helpers.values import decode, display
 from labeling.models import FinalLabel, Item, Rating, Round
-from labeling.values import decode, display
 from rubrics.schema import AnswerValue
 
 _BASES = {

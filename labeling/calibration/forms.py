@@ -4,7 +4,7 @@ from django import forms
 
 from labeling.calibration.actions import MAX_ITEMS
 from labeling.calibration.queries import rounds_for_gold
-from labeling.categories import categories_of
+from labeling.helpers.categories import categories_of
 from labeling.rounds.plan import possible_reviewers
 from workspace.models import Project
 

@@ -8,10 +8,10 @@ from labeling.calibration import actions, queries
 from labeling.calibration.forms import GoldForm, PracticeForm
 from rubrics.queries import current_version
 from workspace.access import Permission
-from workspace.forms import errors_on
 from workspace.models import Project
-from workspace.numbers import percent
-from workspace.pages import PageRequest, project_page, render_page
+from workspace.text.numbers import percent
+from workspace.web.forms import errors_on
+from workspace.web.pages import PageRequest, project_page, render_page
 
 
 @project_page(Permission.MANAGE)

@@ -8,10 +8,10 @@ from django.db import transaction
 from django.db.models import Q
 from django.utils import timezone
 
-from labeling.clock import changing_labels
 from labeling.formats.mapping.spec import check_mapping
 from labeling.formats.records import Fields
 from labeling.formats.values import listing
+from labeling.helpers.clock import changing_labels
 from labeling.intake.files import check_readable, display_name, errors_in
 from labeling.intake.importing import FileImport
 from labeling.intake.tasks import IMPORT_JOB, UNDO_JOB
@@ -34,7 +34,7 @@ from workspace.access import Permission, require
 from workspace.audit.actions import audit
 from workspace.errors import ConflictError, InputError
 from workspace.jobs.actions import run_job_now, start_job
-from workspace.jobs.runner import Progress, Watcher
+from workspace.jobs.progress import Progress, Watcher
 from workspace.models import Project, User
 from workspace.text import storable
 

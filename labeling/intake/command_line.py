@@ -12,8 +12,8 @@ from django.core.management.base import CommandParser
 
 from labeling.intake.problems import IN_A_MESSAGE, describe
 from labeling.models import Import
-from workspace.commands import table
-from workspace.jobs.runner import Watcher
+from workspace.jobs.progress import Watcher
+from workspace.terminal.commands import table
 
 _COLUMNS = ("read", "added", "duplicates", "conflicts", "rejected", "ratings", "final_labels", "model_labels", "scores")
 

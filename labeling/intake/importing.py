@@ -10,9 +10,9 @@ from pathlib import Path
 from django.db.models import F
 from django.utils import timezone
 
-from labeling.clock import changing_labels
 from labeling.formats.logs import doubleread
 from labeling.formats.reading import Reading
+from labeling.helpers.clock import changing_labels
 from labeling.intake.counts import LABEL_COUNTS
 from labeling.intake.earlier_ids import EarlierIds
 from labeling.intake.files import errors_in
@@ -30,7 +30,7 @@ from rubrics.queries import current_version
 from workspace.audit.actions import audit
 from workspace.db import GrowingTables, batched
 from workspace.errors import InputError
-from workspace.jobs.runner import JobStoppedError, Progress
+from workspace.jobs.progress import JobStoppedError, Progress
 
 LABEL_BATCH = 100
 # Visible items cannot be labelled unseen, so that is part of the commit. Reviewers wait for it, hence the bound.

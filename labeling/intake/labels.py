@@ -11,12 +11,12 @@ from django.db import connection
 from django.utils import timezone
 
 from labeling.formats.records import Answers, Labels
+from labeling.helpers.values import encode
 from labeling.intake.counts import Counts
 from labeling.intake.staging import Addition
 from labeling.messages import stable_fraction
 from labeling.models import Answer, FinalLabel, Import, Item, ModelLabel, Rating, Round, RoundItem, Score
 from labeling.settlement.actions import give_labels, settle
-from labeling.values import encode
 from rubrics.models import RubricVersion
 from workspace.accounts.actions import imported_reviewer
 from workspace.db import among, insert_rows

@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 from django.utils import timezone
 
-from labeling.clock import changing_labels
 from labeling.formats.reading import Reading
 from labeling.formats.records import Fields, Problem, Record
+from labeling.helpers.clock import changing_labels
 from labeling.intake.files import errors_in
 from labeling.intake.problems import IN_A_MESSAGE
 from labeling.intake.rows import NewItem, identity_of, insert_items, known_items, new_item

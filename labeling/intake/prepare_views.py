@@ -23,10 +23,10 @@ from rubrics.queries import current_version
 from rubrics.schema.textyaml import MAX_BYTES
 from workspace.access import Permission, can_create_projects
 from workspace.errors import InputError
-from workspace.forms import errors_on
 from workspace.models import Project
-from workspace.pages import PageRequest, project_page, render_page
 from workspace.text import storable
+from workspace.web.forms import errors_on
+from workspace.web.pages import PageRequest, project_page, render_page
 
 # If an import fails, the page opens again as it was left.
 _LAST_CHOICES = "import_choices"

@@ -22,7 +22,7 @@ from rubrics.queries import built_in_rubric, current_version
 from rubrics.schema import Rubric
 from workspace.accounts.actions import create_account
 from workspace.errors import InputError
-from workspace.jobs.runner import Watcher
+from workspace.jobs.progress import Watcher
 from workspace.members.actions import set_member
 from workspace.models import Project, Role, User
 

@@ -7,8 +7,8 @@ from django.utils import timezone
 
 from labeling.intake.uploads import delete_files, local_path
 from labeling.models import Import
+from workspace.jobs.progress import Progress
 from workspace.jobs.registry import chore, job_handler
-from workspace.jobs.runner import Progress
 from workspace.models import Job
 
 IMPORT_JOB = "import"

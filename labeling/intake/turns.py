@@ -9,7 +9,7 @@ from datetime import timedelta
 from django.db import connection
 from django.utils import timezone
 
-from labeling.clock import changing_labels
+from labeling.helpers.clock import changing_labels
 from labeling.models import Claim, FinalLabel, Import, Item, Rating, Round
 from workspace.db import id_batches, let_others_write
 from workspace.errors import ConflictError

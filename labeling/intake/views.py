@@ -14,10 +14,10 @@ from labeling.intake.live import LIVE_FORMAT
 from labeling.models import Import
 from workspace.access import Permission
 from workspace.audit.actions import audit
-from workspace.forms import errors_on
-from workspace.links import absolute_url
 from workspace.models import Project, User
-from workspace.pages import PageRequest, project_page, render_page
+from workspace.web.forms import errors_on
+from workspace.web.links import absolute_url
+from workspace.web.pages import PageRequest, project_page, render_page
 
 
 @project_page(Permission.MANAGE)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from django.db import transaction
 from django.db.models import Count, F, Min, QuerySet
 
-from labeling.clock import changing_labels
+from labeling.helpers.clock import changing_labels
 from labeling.ledger.queries import MOST_AT_ONCE, exported_sides, movable_benign_items
 from labeling.models import ExportedPrompt, Item, Side, SuiteCase
 from workspace.access import Permission, require

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from django.db.models import Q
 
-from labeling.clock import changing_labels
+from labeling.helpers.clock import changing_labels
 from labeling.ledger.queries import CASE_FIELD, CASE_PREFIX
 from labeling.models import CaseResult, FinalLabel, Import, Item, ItemText, Side, SuiteCase
 from labeling.models.items import UNCATEGORISED, hidden_imports

@@ -7,9 +7,9 @@ from labeling.ledger.actions import Moved, hold_out_benign_prompts, move_prompts
 from labeling.ledger.forms import MoveForm, TopUpForm
 from labeling.ledger.queries import ENOUGH_BENIGN_CASES, benign_supply, chosen_items
 from workspace.access import Permission
-from workspace.forms import errors_on
 from workspace.models import Project
-from workspace.pages import PageRequest, project_page, render_page
+from workspace.web.forms import errors_on
+from workspace.web.pages import PageRequest, project_page, render_page
 
 
 @project_page(Permission.MANAGE)

@@ -3,7 +3,7 @@ from django.utils import timezone
 
 
 class CachedFigures(models.Model):
-    """Figures that were slow to work out. Any row can be deleted at any time. See `labeling.agreement.cache`."""
+    """Figures that were slow to work out. Any row can be deleted at any time. See `labeling.figures.cache`."""
 
     project = models.ForeignKey("workspace.Project", models.CASCADE, related_name="+", db_index=False)
     key = models.CharField(max_length=64)

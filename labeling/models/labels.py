@@ -124,7 +124,7 @@ class CorrectedReply(models.Model):
 
 
 class LabelClock(models.Model):
-    """Ticks with every change to a project's items, ratings or labels. See `labeling.clock`."""
+    """Ticks with every change to a project's items, ratings or labels. See `labeling.helpers.clock`."""
 
     project = models.OneToOneField("workspace.Project", models.CASCADE, primary_key=True, related_name="+")
     ticks = models.BigIntegerField(default=0)

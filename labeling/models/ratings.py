@@ -49,7 +49,7 @@ def visible_ratings(project: Project) -> "models.QuerySet[Rating]":
 
 
 class Answer(models.Model):
-    """A rating's answer to one question. Values are stored as `labeling.values` encodes them."""
+    """A rating's answer to one question. Values are stored as `labeling.helpers.values` encodes them."""
 
     class Standing(models.TextChoices):
         """Whether the answer counts toward agreement, or why not."""

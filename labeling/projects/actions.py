@@ -2,7 +2,7 @@ from collections.abc import Mapping
 
 from django.db import transaction
 
-from labeling.clock import changing_labels
+from labeling.helpers.clock import changing_labels
 from labeling.models import LabelClock
 from labeling.projects.tasks import SETTLE_AGAIN
 from rubrics.models import RubricVersion

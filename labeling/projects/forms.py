@@ -2,7 +2,7 @@ from typing import Any
 
 from django import forms
 
-from labeling.categories import categories_of
+from labeling.helpers.categories import categories_of
 from rubrics.queries import built_in_names, built_in_rubric, read_rubric
 from rubrics.schema import Rubric
 from rubrics.schema.textyaml import MAX_BYTES

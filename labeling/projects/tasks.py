@@ -4,8 +4,8 @@ from django.db.models import Q
 
 from labeling.models import FinalLabel, Item
 from labeling.settlement.actions import settle_in_batches
+from workspace.jobs.progress import Progress
 from workspace.jobs.registry import job_handler
-from workspace.jobs.runner import Progress
 from workspace.models import Job
 
 SETTLE_AGAIN = "settle_again"

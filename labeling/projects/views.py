@@ -8,11 +8,11 @@ from django.views.decorators.http import require_POST
 from labeling.projects.actions import create_project, update_settings
 from labeling.projects.forms import NewProjectForm, SettingsForm
 from workspace.access import Permission, can_create_projects
-from workspace.forms import errors_on
 from workspace.models import Project
-from workspace.pages import PageRequest, project_page, render_page
 from workspace.projects.actions import set_archived
 from workspace.projects.queries import free_slug
+from workspace.web.forms import errors_on
+from workspace.web.pages import PageRequest, project_page, render_page
 
 
 @login_required

@@ -5,11 +5,11 @@ from collections.abc import Mapping
 from django.db.models import F
 from django.dispatch import Signal
 
+from labeling.helpers.values import encode
 from labeling.models import Answer, Rating, Round, RoundItem
 from labeling.models.rounds import back_of_the_line
 from labeling.revision.in_flight import catch_up
 from labeling.settlement.actions import settle
-from labeling.values import encode
 from rubrics.models import RubricVersion
 from rubrics.schema import AnswerValue
 from workspace.db import execute, insert_rows

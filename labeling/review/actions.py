@@ -7,7 +7,7 @@ from django.db import transaction
 from django.db.models import F, Max
 from django.utils import timezone
 
-from labeling.clock import changing_labels
+from labeling.helpers.clock import changing_labels
 from labeling.models import Answer, Claim, Rating, Round, RoundItem
 from labeling.ratings.actions import store_rating
 from labeling.review.claims import HeldClaim, lock_claim

@@ -8,13 +8,13 @@ from typing import NamedTuple
 from django.db.models import Exists, F, OuterRef, QuerySet, Subquery
 from django.http import Http404
 
-from labeling.clock import changing_labels_of_claim
+from labeling.helpers.clock import changing_labels_of_claim
 from labeling.models import Claim, Disclosure, Rating, Round
 from rubrics.models import RubricVersion
 from workspace.access import Permission, remember_role, require
+from workspace.db.prepared import Parameter, Prepared
 from workspace.models import Membership, User
-from workspace.pages import refuse_change_if_archived
-from workspace.prepared import Parameter, Prepared
+from workspace.web.pages import refuse_change_if_archived
 
 
 class HeldClaim(NamedTuple):

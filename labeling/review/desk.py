@@ -3,11 +3,11 @@
 from typing import Any, NamedTuple
 
 from labeling.conversation.privacy import screen_marks, shown_text
+from labeling.helpers.values import decode, display
 from labeling.models import Answer, Appeal, Claim, Item, Rating
 from labeling.review.questions import DeskQuestion, desk_questions
 from labeling.review.submissions import asked_of
 from labeling.revision.notice import Notice, what_changed
-from labeling.values import decode, display
 from rubrics.schema import AnswerValue, Rubric
 from workspace.models import Project, User
 

@@ -5,11 +5,11 @@ from typing import NamedTuple
 
 from django.db.models import Exists, OuterRef, QuerySet
 
-from labeling.blindness import disclose, still_to_rate
 from labeling.conversation.privacy import screen_marks_by_item, shown_text
+from labeling.helpers.blindness import disclose, still_to_rate
+from labeling.helpers.values import decode, display
 from labeling.models import Answer, Decision, FinalLabel, Item, Rating, Round
 from labeling.personal_data import Mark
-from labeling.values import decode, display
 from rubrics.schema import AnswerValue
 from workspace.access import Permission, require
 from workspace.models import Project, User

@@ -5,14 +5,14 @@ from django.http import HttpResponse
 from django.shortcuts import redirect
 from django.views.decorators.http import require_GET
 
-from labeling.categories import categories_of
+from labeling.helpers.categories import categories_of
 from labeling.review import history
 from labeling.review.actions import set_opt_outs
 from labeling.review.forms import number_in
 from labeling.review.queries import opt_outs_of, rated_count, skipped_count
 from workspace.access import Permission
 from workspace.models import Project
-from workspace.pages import PageRequest, project_page, render_page
+from workspace.web.pages import PageRequest, project_page, render_page
 
 
 @project_page(Permission.REVIEW)

@@ -9,7 +9,7 @@ from labeling.models import Claim, Item, Round
 from labeling.review import survey
 from labeling.review.ordering import Lane
 from labeling.rounds.queries import progress_of
-from workspace.caches import local_cache
+from workspace.db.caches import local_cache
 from workspace.models import Membership, Project, User
 
 # Summing a larger round takes long enough that its total is reused for a minute.

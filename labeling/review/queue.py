@@ -8,7 +8,7 @@ from django.db import IntegrityError, transaction
 from django.db.models import F, OuterRef, QuerySet, Subquery
 from django.utils import timezone
 
-from labeling.clock import changing_labels
+from labeling.helpers.clock import changing_labels
 from labeling.models import Claim, Import, Rating, Round, RoundItem
 from labeling.models.rounds import back_of_the_line
 from labeling.review.ordering import Lane, Offer, rank
@@ -16,9 +16,9 @@ from labeling.review.survey import survey
 from workspace.access import Permission, require
 from workspace.audit.actions import audit
 from workspace.db import execute
+from workspace.db.prepared import Parameter, Prepared
 from workspace.errors import ConflictError
 from workspace.models import Project, User
-from workspace.prepared import Parameter, Prepared
 
 _ATTEMPTS = 50
 # An item that someone else was starting during the survey has a position just before this moment.

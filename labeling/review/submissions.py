@@ -4,9 +4,9 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import TypedDict
 
+from labeling.helpers.values import encode
 from labeling.models import Answer, Item, Rating, Round, RoundItem
 from labeling.settlement.queries import final_answers
-from labeling.values import encode
 from rubrics.schema import AnswerError, AnswerValue, Rubric, clean_answers
 from workspace.errors import InputError
 from workspace.text import storable

@@ -10,9 +10,7 @@ from functools import cache
 from django.db import connection
 from django.utils import timezone
 
-from labeling.models import Round
 from labeling.review.ordering import Holding, Lane, Offer
-from workspace.db import execute
 from workspace.models import Project, User
 
 _OFFERS_PER_LANE = 6
@@ -82,13 +80,6 @@ def survey(reviewer: User, project: Project, round_id: int | None, *, resume: bo
             else:
                 found.offers.append(Offer(kind, seat_id, in_round, *rest))
     return found
-
-
-def search_afresh(round: Round) -> None:
-    """Call after adding items: they may land behind the point that a reviewer's search has reached."""
-    latest = "SELECT max(id) FROM labeling_claim WHERE round_id = %s AND reviewer_id = member.user_id"
-    of_each_member = f"SELECT ({latest}) FROM workspace_membership member WHERE member.project_id = %s"
-    execute(f"UPDATE labeling_claim SET fresh_from = 0 WHERE id IN ({of_each_member})", round.pk, round.project_id)
 
 
 def passed_by_me(states: str) -> str:

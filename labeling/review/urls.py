@@ -1,9 +1,8 @@
 from django.urls import path
 
-from labeling.conversation import api as conversation_api
-from labeling.conversation import views as conversation
 from labeling.review import api as routes
-from labeling.review import personal_api, personal_views, views
+from labeling.review import conversation_api, personal_api, personal_views, views
+from labeling.review import conversation_views as conversation
 
 _DESK = "p/<slug:slug>/review/"
 _TEXT = "p/<slug:slug>/conversations/<int:item_id>/"

@@ -19,7 +19,7 @@ from labeling.review.queries import rated_count, round_progress, suggested_reply
 from labeling.review.queue import claim_next, with_item
 from workspace.access import Permission
 from workspace.models import Project
-from workspace.pages import PageRequest, project_page, render_page
+from workspace.web.pages import PageRequest, project_page, render_page
 
 
 @project_page(Permission.REVIEW)

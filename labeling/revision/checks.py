@@ -6,7 +6,7 @@ from typing import Any
 
 from django.db.models import Exists, F, OuterRef, Q, QuerySet
 
-from labeling.clock import changing_labels
+from labeling.helpers.clock import changing_labels
 from labeling.models import Answer, FinalLabel, Item, Publication, Round
 from labeling.revision.trial_results import Sample, sample_of
 from labeling.rounds.actions import open_round

@@ -5,14 +5,14 @@ from typing import NamedTuple
 
 from django.db.models import F
 
-from labeling.blindness import disclose
-from labeling.clock import changing_labels
 from labeling.conversation.privacy import stored_marks
+from labeling.helpers.blindness import disclose
+from labeling.helpers.clock import changing_labels
+from labeling.helpers.values import chosen
 from labeling.models import FinalLabel, Item, Round, WorkedExample
 from labeling.personal_data import mask
 from labeling.personal_data.masking import echoes
 from labeling.settlement.actions import settle
-from labeling.values import chosen
 from rubrics.editor.actions import save_draft
 from rubrics.editor.queries import working_copy
 from rubrics.schema import Option, Question, Rubric, rubric_from_data, rubric_to_data

@@ -1,12 +1,12 @@
 """A rating given under an earlier version is stored as given, then carried or reopened like the rest."""
 
+from labeling.helpers.values import chosen
 from labeling.models import Answer, Claim, FinalLabel, Publication, Rating, RoundItem, Trial
 from labeling.revision.impact import seats_for
 from labeling.revision.meanings import keep_first_ratings, tried_as_published
 from labeling.revision.reopening import fill_new_question_round, fill_relabel_round
 from labeling.settlement.actions import settle, withdraw_labels
 from labeling.settlement.merging import mapped
-from labeling.values import chosen
 from rubrics.queries import current_version
 from rubrics.schema import Rubric
 from rubrics.schema.changes import merges

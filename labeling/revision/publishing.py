@@ -3,14 +3,14 @@
 from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.utils import timezone
 
-from labeling.clock import changing_labels
+from labeling.helpers.clock import changing_labels
 from labeling.intake.tasks import IMPORT_JOB
 from labeling.models import FinalLabel, Item, Publication, Round
 from labeling.revision import meanings
 from labeling.revision.impact import Impact, as_input_error, work_out_impact
-from labeling.revision.moving import move_rounds
 from labeling.revision.reach import UNRATABLE, reached_by
 from labeling.revision.reopening import fill_new_question_round, fill_relabel_round
+from labeling.rounds.moving import move_rounds
 from labeling.settlement.actions import settle, withdraw_labels
 from labeling.settlement.merging import merge_options
 from rubrics.models import RubricDraft, RubricVersion

@@ -4,7 +4,7 @@ from typing import Any
 from django.db.models import Count, QuerySet
 
 from labeling.agreement.queries import category_verdicts
-from labeling.agreement.slow_counts import SlowCount
+from labeling.figures.slow_counts import SlowCount
 from labeling.models import Publication, Trial
 from labeling.revision.meanings import is_tried_in
 from labeling.revision.trial_results import Results, results_of
@@ -37,7 +37,7 @@ def fresh_by_category(project: Project) -> dict[str, int]:
     return dict(fresh_items(project).values_list("category").annotate(count=Count("pk")).order_by("category"))
 
 
-FRESH_ITEMS = SlowCount(f"{__name__}.FRESH_ITEMS", dict[str, int], fresh_by_category)
+FRESH_ITEMS = SlowCount("labeling.revision.queries.FRESH_ITEMS", dict[str, int], fresh_by_category)
 
 
 def held_back(project: Project, viewer: User) -> list[str]:

@@ -6,10 +6,10 @@ from typing import Any
 from django.db.models import Exists, OuterRef, Q, QuerySet
 
 from labeling.agreement.evidence import IdList, parse_ids
+from labeling.helpers.values import chosen
 from labeling.models import Answer, Dispute, FinalLabel, Item, Round, RoundItem, WorkedExample
 from labeling.models.items import ItemQuerySet, hidden_imports
 from labeling.settlement.rules import Reason
-from labeling.values import chosen
 from rubrics.schema import Question
 from rubrics.schema.changes import Change
 from workspace.models import Project

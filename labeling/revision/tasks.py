@@ -1,13 +1,14 @@
 from typing import Any
 
-from labeling.clock import changing_labels
+from labeling.figures.slow_counts import recounts
+from labeling.helpers.clock import changing_labels
 from labeling.models import Publication
 from labeling.revision.publishing import SETTLE_JOB, left_to_settle
 from labeling.settlement.actions import settle
 from workspace.db import id_batches, let_others_write
+from workspace.jobs.progress import Progress
 from workspace.jobs.registry import job_handler
-from workspace.jobs.runner import Progress
-from workspace.models import Job
+from workspace.models import Job, Project
 
 
 @job_handler(SETTLE_JOB, can_be_cancelled=False)
@@ -21,3 +22,10 @@ def settle_after_publishing(job: Job, progress: Progress) -> dict[str, Any]:
         progress(done, total, "Settling items")
         let_others_write()
     return {"items": done}
+
+
+@recounts("labeling.revision.queries.FRESH_ITEMS")
+def count_fresh_items(project: Project) -> None:
+    from labeling.revision.queries import FRESH_ITEMS
+
+    FRESH_ITEMS.stored(project)

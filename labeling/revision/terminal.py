@@ -3,8 +3,8 @@
 from typing import Any
 
 from labeling.revision.trial_results import OUTCOMES
-from workspace.commands import table
-from workspace.numbers import percent
+from workspace.terminal.commands import table
+from workspace.text.numbers import percent
 
 Document = dict[str, Any]
 

@@ -7,8 +7,8 @@ from typing import Any
 from django.db.models import Count, F, Q
 
 from labeling.agreement.evidence import level_of, read_answers
-from labeling.agreement.judging import thresholds_of
 from labeling.agreement.words import VERDICTS
+from labeling.helpers.thresholds import thresholds_of
 from labeling.models import Answer, Round, Trial
 from labeling.revision.meanings import changed_questions
 from labeling.stats.cells import Cell, category_cell

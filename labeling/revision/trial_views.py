@@ -2,7 +2,7 @@ from django.http import HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect
 from django.views.decorators.http import require_GET, require_http_methods, require_POST
 
-from labeling.agreement.renewal import waits_for_figures
+from labeling.figures.renewal import waits_for_figures
 from labeling.revision import queries
 from labeling.revision.forms import TrialForm
 from labeling.revision.meanings import is_tried_in
@@ -14,9 +14,9 @@ from rubrics.editor.queries import working_copy
 from rubrics.schema.changes import same_text
 from rubrics.schema.redline import redline
 from workspace.access import Permission
-from workspace.forms import errors_on
 from workspace.models import Project
-from workspace.pages import PageRequest, project_page, render_page
+from workspace.web.forms import errors_on
+from workspace.web.pages import PageRequest, project_page, render_page
 
 
 @project_page(Permission.MANAGE)

@@ -2,7 +2,7 @@
 
 from django.db.models import Exists, OuterRef, Q, QuerySet
 
-from labeling.clock import changing_labels
+from labeling.helpers.clock import changing_labels
 from labeling.models import Item, Rating, Round, RoundItem, Trial
 from labeling.revision.impact import usual_overlap
 from labeling.revision.meanings import changed_questions, unused_meaning

@@ -9,9 +9,9 @@ from django.urls import reverse
 from django.views.decorators.http import require_http_methods, require_POST
 from django_htmx.http import reselect, retarget
 
-from labeling.browser.filters import items_url
-from labeling.categories import categories_of
-from labeling.clock import changing_labels
+from labeling.helpers.categories import categories_of
+from labeling.helpers.clock import changing_labels
+from labeling.items.filters import items_url
 from labeling.models import Item
 from labeling.revision import checks, publishing, queries
 from labeling.revision.cards import cards_for, with_choices
@@ -24,9 +24,9 @@ from rubrics.editor.queries import WorkingCopy, working_copy
 from rubrics.schema import Rubric
 from workspace.access import Permission
 from workspace.errors import InputError
-from workspace.forms import errors_on
 from workspace.models import Project
-from workspace.pages import PageRequest, project_page, render_page
+from workspace.web.forms import errors_on
+from workspace.web.pages import PageRequest, project_page, render_page
 
 EDITED_MEANWHILE = (
     "The draft was edited meanwhile, so nothing was saved or published. Here it is as it stands, with your note, "

@@ -3,11 +3,11 @@ from collections.abc import Callable, Sequence
 from django.db.models import QuerySet
 from django.utils import timezone
 
-from labeling.clock import changing_labels
+from labeling.helpers.clock import changing_labels
 from labeling.models import Item, Round
-from labeling.revision.moving import move_round
 from labeling.rounds import steps
 from labeling.rounds.appeals import pass_on_appeals
+from labeling.rounds.moving import move_round
 from labeling.rounds.plan import WEEK, RoundPlan, build_round, check_overlap, check_reviewers
 from labeling.rounds.sampling import candidates
 from rubrics.queries import current_version

@@ -6,7 +6,7 @@ from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from labeling.browser.fields import MAX_NUMBER
+from labeling.items.fields import MAX_NUMBER
 from labeling.models import Round
 from labeling.rounds import actions, queries
 from labeling.rounds.cost import estimate

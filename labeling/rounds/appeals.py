@@ -2,7 +2,7 @@
 
 from django.db.models import F
 
-from labeling.clock import changing_labels
+from labeling.helpers.clock import changing_labels
 from labeling.models import Item, Round, RoundItem
 from labeling.rounds.filling import add_to_round
 from labeling.rounds.plan import RoundPlan, build_round

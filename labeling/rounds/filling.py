@@ -5,12 +5,11 @@ from collections.abc import Iterable, Sequence
 
 from django.db import connection
 
-from labeling.clock import changing_labels
+from labeling.helpers.clock import changing_labels
 from labeling.ledger.questions import ask_only_what_is_new
 from labeling.messages import stable_fraction
 from labeling.models import Item, Round, RoundItem, Stratum
-from labeling.review.survey import search_afresh
-from workspace.db import GrowingTables, among, batched, insert_rows, let_others_write
+from workspace.db import GrowingTables, among, batched, execute, insert_rows, let_others_write
 
 _FIELDS = (
     *("item", "position"),
@@ -67,3 +66,10 @@ def add_at_once(round: Round, item_ids: Sequence[int], questions: Sequence[str],
         )
     new.exclude(state=Item.State.DISPUTED).update(state=Item.State.IN_REVIEW)
     search_afresh(round)
+
+
+def search_afresh(round: Round) -> None:
+    """Call after adding items: they may land behind the point that a reviewer's search has reached."""
+    latest = "SELECT max(id) FROM labeling_claim WHERE round_id = %s AND reviewer_id = member.user_id"
+    of_each_member = f"SELECT ({latest}) FROM workspace_membership member WHERE member.project_id = %s"
+    execute(f"UPDATE labeling_claim SET fresh_from = 0 WHERE id IN ({of_each_member})", round.pk, round.project_id)

@@ -3,8 +3,8 @@ from typing import Any
 from django import forms
 from django.http import QueryDict
 
-from labeling.browser.controls import known_values
-from labeling.browser.filters import Filters
+from labeling.items.controls import known_values
+from labeling.items.filters import Filters
 from labeling.models import Round
 from labeling.rounds.plan import MAX_OVERLAP, MAX_SAMPLE, MAX_SEED, RoundPlan, possible_reviewers
 from rubrics.queries import current_version

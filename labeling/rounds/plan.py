@@ -8,7 +8,7 @@ from datetime import timedelta
 from django.db.models import QuerySet
 from django.utils import timezone
 
-from labeling.browser.filters import REVEALING, Filters, clean_filters, matching_items
+from labeling.items.filters import REVEALING, Filters, clean_filters, matching_items
 from labeling.models import Item, Round
 from rubrics.models import RubricVersion
 from rubrics.queries import current_version

@@ -5,11 +5,11 @@ from datetime import datetime
 
 from django.db.models import Count, Exists, F, Max, OuterRef, QuerySet
 
-from labeling.adjudication.queries import COUNT_LIMIT
 from labeling.models import Dispute, Item, Rating, Round, RoundItem
 from labeling.models.rounds import visible_rounds
 from labeling.rounds.plan import possible_reviewers
-from workspace.caches import local_cache
+from labeling.settlement.queries import COUNT_LIMIT
+from workspace.db.caches import local_cache
 from workspace.models import Project, User
 
 PAGE = 30

@@ -11,7 +11,7 @@ from django.db.models import Case, CharField, Count, F, Max, Min, OuterRef, Q, Q
 from django.db.models.expressions import Combinable
 from django.db.models.functions import Coalesce
 
-from labeling.browser.filters import in_a_round, matching_items
+from labeling.items.filters import in_a_round, matching_items
 from labeling.messages import stable_fraction
 from labeling.models import CaseResult, Item, Round, Score
 from workspace.errors import InputError

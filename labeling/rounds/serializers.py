@@ -6,7 +6,7 @@ from typing import Any
 from drf_spectacular.utils import extend_schema_field
 from rest_framework import serializers
 
-from labeling.browser.schema import FiltersField
+from labeling.items.schema import FiltersField
 from labeling.models import Round, Stratum
 from labeling.rounds.plan import MAX_OVERLAP, MAX_SAMPLE, MAX_SEED
 from labeling.rounds.queries import progress_of

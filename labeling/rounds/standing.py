@@ -6,7 +6,7 @@ from contextlib import suppress
 from django.db.models import QuerySet
 from django.utils import timezone
 
-from labeling.clock import changing_labels
+from labeling.helpers.clock import changing_labels
 from labeling.models import Item, Round, Stratum
 from labeling.rounds.actions import open_round
 from labeling.rounds.filling import add_to_round

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from django.db.models import F, Max, QuerySet, Value
 from django.db.models.functions import Greatest
 
-from labeling.clock import changing_labels
+from labeling.helpers.clock import changing_labels
 from labeling.models import Item, Round, RoundItem, Stratum
 from labeling.rounds.filling import add_to_round
 from labeling.rounds.sampling import draw

@@ -4,8 +4,8 @@ from labeling.models import Item, Round
 from labeling.rounds import steps
 from labeling.rounds.sampling import candidates
 from labeling.rounds.standing import repeat_weekly_rounds, take_in
+from workspace.jobs.progress import Progress
 from workspace.jobs.registry import chore, job_handler
-from workspace.jobs.runner import Progress
 from workspace.models import Job
 
 

@@ -5,20 +5,20 @@ from django.http import Http404, HttpResponseBase, QueryDict
 from django.shortcuts import get_object_or_404, redirect
 from django.views.decorators.http import require_GET, require_http_methods, require_POST
 
-from labeling.adjudication.queries import COUNT_LIMIT
-from labeling.browser.controls import FilterForm, chips, filters_among
-from labeling.browser.filters import clean_filters
-from labeling.browser.queries import number_in, reported_count
+from labeling.items.controls import FilterForm, chips, filters_among
+from labeling.items.filters import clean_filters
+from labeling.items.queries import number_in, reported_count
 from labeling.models import Item, Round
 from labeling.rounds import actions, queries
 from labeling.rounds.cost import estimate, hours_for, in_words
 from labeling.rounds.forms import ChangeForm, RoundForm
 from labeling.rounds.plan import build_round, possible_reviewers
+from labeling.settlement.queries import COUNT_LIMIT
 from workspace.access import Permission
 from workspace.errors import InputError
-from workspace.forms import errors_on
 from workspace.models import Project
-from workspace.pages import PageRequest, project_page, render_page
+from workspace.web.forms import errors_on
+from workspace.web.pages import PageRequest, project_page, render_page
 
 
 @project_page(Permission.MANAGE)

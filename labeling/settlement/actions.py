@@ -13,13 +13,13 @@ from django.db import connection
 from django.db.models import F, QuerySet
 from django.utils import timezone
 
-from labeling.clock import changing_labels
+from labeling.helpers.clock import changing_labels
+from labeling.helpers.values import encode
 from labeling.models import Answer, Decision, Dispute, FinalLabel, Item, Referral, RoundItem
 from labeling.models.rounds import back_of_the_line
 from labeling.settlement.evidence import Before, load_evidence
 from labeling.settlement.plan import Plan, plan_item
 from labeling.settlement.rules import Reason
-from labeling.values import encode
 from rubrics.models import RubricVersion
 from rubrics.queries import current_version
 from rubrics.schema import AnswerValue

@@ -6,8 +6,8 @@ from datetime import datetime
 from django.db import connection
 from django.utils import timezone
 
+from labeling.helpers.values import chosen, encode
 from labeling.models import Answer, FinalLabel, ModelLabel
-from labeling.values import chosen, encode
 from rubrics.models import RubricVersion
 
 

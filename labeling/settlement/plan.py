@@ -4,8 +4,8 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from typing import NamedTuple
 
+from labeling.helpers.values import chosen, decode
 from labeling.settlement.rules import Reason, consensus, spread
-from labeling.values import chosen, decode
 from rubrics.schema import AnswerValue, Question, Rubric
 
 GIVEN_BASES = {"imported", "adjudicated"}

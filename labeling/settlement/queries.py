@@ -1,9 +1,11 @@
 from collections import defaultdict
 from collections.abc import Collection
 
+from labeling.helpers.values import decode
 from labeling.models import FinalLabel
-from labeling.values import decode
 from rubrics.schema import AnswerValue, Rubric
+
+COUNT_LIMIT = 10_000  # disputes are counted up to here
 
 
 def final_answers(rubric: Rubric, item_ids: Collection[int]) -> dict[int, dict[str, AnswerValue]]:

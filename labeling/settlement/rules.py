@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from enum import StrEnum
 from itertools import combinations
 
-from labeling.values import chosen, encode
+from labeling.helpers.values import chosen, encode
 from rubrics.schema import Question
 
 

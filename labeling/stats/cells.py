@@ -8,7 +8,7 @@ from labeling.stats.coefficients import fleiss_kappa, gwet_ac1, raw_agreement
 from labeling.stats.intervals import Interval, wilson
 from labeling.stats.patterns import Patterns
 from labeling.stats.verdicts import WORST_FIRST, Evidence, Thresholds, Verdict, category_verdict, overall_verdict
-from workspace.numbers import percent
+from workspace.text.numbers import percent
 
 FIGURES = ("alpha", "alpha_ci", "raw", "ac1", "fleiss", "disputed_ci")
 

@@ -10,7 +10,7 @@ from labeling.agreement.words import VERDICTS
 from labeling.stats.cells import Cell
 from labeling.stats.verdicts import Thresholds, Verdict
 from workspace.models import Project
-from workspace.numbers import percent
+from workspace.text.numbers import percent
 
 register = template.Library()
 

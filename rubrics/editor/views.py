@@ -23,9 +23,9 @@ from rubrics.schema.redline import redline
 from rubrics.schema.textyaml import MAX_BYTES
 from workspace.access import Permission
 from workspace.errors import InputError
-from workspace.forms import errors_on
 from workspace.models import Project
-from workspace.pages import PageRequest, project_page, render_page
+from workspace.web.forms import errors_on
+from workspace.web.pages import PageRequest, project_page, render_page
 
 
 class YamlForm(forms.Form):

@@ -7,7 +7,7 @@ from rubrics.schema import Rubric, dump_rubric
 from rubrics.schema.redline import redline
 from workspace.access import Permission, can
 from workspace.models import Project
-from workspace.pages import PageRequest, project_page, render_page
+from workspace.web.pages import PageRequest, project_page, render_page
 
 
 @project_page(Permission.VIEW)

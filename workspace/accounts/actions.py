@@ -7,11 +7,11 @@ from django.db import transaction
 from django.utils import timezone
 
 from workspace.access import Permission, can
-from workspace.accounts.secrets import hash_secret, new_secret
+from workspace.access.secrets import hash_secret, new_secret
+from workspace.accounts.lockout import end_lockout
 from workspace.audit.actions import audit
 from workspace.errors import InputError
 from workspace.models import ApiToken, Project, SignInLink, User
-from workspace.signin.lockout import end_lockout
 from workspace.text import storable
 
 SIGN_IN_LINK_LIFETIME = timedelta(days=2)

@@ -4,17 +4,17 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from allauth.mfa.models import Authenticator
-from django.core.exceptions import PermissionDenied
 from django.db import transaction
 from django.utils import timezone
 
+from workspace.access import require_administrator
 from workspace.accounts.actions import cancel_sign_in_links
+from workspace.accounts.lockout import end_lockout
 from workspace.accounts.queries import people
+from workspace.accounts.sessions import end_sessions
 from workspace.audit.actions import audit
 from workspace.errors import ConflictError, InputError
 from workspace.models import Invitation, User
-from workspace.signin.lockout import end_lockout
-from workspace.signin.sessions import end_sessions
 
 
 class Change(NamedTuple):
@@ -22,11 +22,6 @@ class Change(NamedTuple):
     action: str
     outcome: str
     apply: Callable[[User], None]
-
-
-def require_administrator(actor: User) -> None:
-    if not actor.is_superuser:
-        raise PermissionDenied("Only an administrator can do this.")
 
 
 @transaction.atomic

@@ -11,14 +11,15 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST
 
+from workspace.access import require_administrator
 from workspace.accounts.actions import change_profile, create_sign_in_link, create_token, revoke_token
-from workspace.accounts.administration import change_account, require_administrator
+from workspace.accounts.administration import change_account
 from workspace.accounts.forms import ProfileForm, TokenForm
+from workspace.accounts.lockout import locked_usernames
 from workspace.accounts.queries import people, people_in_detail
-from workspace.forms import errors_on
-from workspace.links import absolute_url
-from workspace.pages import PageRequest
-from workspace.signin.lockout import locked_usernames
+from workspace.web.forms import errors_on
+from workspace.web.links import absolute_url
+from workspace.web.pages import PageRequest
 
 
 @never_cache

@@ -6,9 +6,9 @@ from rest_framework.authentication import BaseAuthentication
 from rest_framework.exceptions import AuthenticationFailed
 from rest_framework.request import Request
 
-from workspace.accounts.secrets import hash_secret
+from workspace.access.secrets import hash_secret
+from workspace.db.prepared import Parameter, Prepared
 from workspace.models import ApiToken, User
-from workspace.prepared import Parameter, Prepared
 
 
 @Prepared

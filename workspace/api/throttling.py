@@ -5,7 +5,7 @@ from django.db.models import Case, F, When
 from rest_framework.request import Request
 from rest_framework.throttling import BaseThrottle
 
-from workspace.caches import local_cache
+from workspace.db.caches import local_cache
 from workspace.models import ApiToken
 
 

@@ -10,8 +10,8 @@ from rest_framework.views import APIView
 from workspace.access import Permission, get_project, require
 from workspace.api.query import refuse_unknown_parameters
 from workspace.models import ApiToken, Project, User
-from workspace.pages import refuse_change_if_archived
 from workspace.text import storable
+from workspace.web.pages import refuse_change_if_archived
 
 
 def refuse_unknown_fields(bound: Serializer[Any]) -> None:

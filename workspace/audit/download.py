@@ -7,9 +7,9 @@ from typing import Any
 
 from workspace.audit.actions import audit
 from workspace.audit.queries import search
-from workspace.csvsafe import safe_cell
 from workspace.db import batched
 from workspace.models import Project, User
+from workspace.text.csvsafe import safe_cell
 
 COLUMNS = ("id", "time", "actor", "actor_name", "action", "target", "details")
 

@@ -10,8 +10,7 @@ from django.db import connection
 from django.db.models import Q, QuerySet
 from django.utils import timezone
 
-from workspace.access import Permission, require
-from workspace.accounts.administration import require_administrator
+from workspace.access import Permission, require, require_administrator
 from workspace.errors import InputError
 from workspace.models import AuditEvent, Project, User
 

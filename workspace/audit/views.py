@@ -12,7 +12,7 @@ from workspace.audit.download import as_csv, download_log
 from workspace.audit.queries import SearchForm, actions_in, first_page, search
 from workspace.audit.words import action_in_words, details_in_words, targets_in_words
 from workspace.models import Project
-from workspace.pages import PageRequest, project_page
+from workspace.web.pages import PageRequest, project_page
 
 
 @project_page(Permission.MANAGE)

@@ -24,8 +24,8 @@ from workspace.backup import archive as backup_file
 from workspace.backup.archive import Manifest, Table, file_member, table_member
 from workspace.backup.tables import backed_up_models, dump_table, load_table
 from workspace.db import read_snapshot
+from workspace.db.install import RELEASE, create_schema
 from workspace.errors import ConflictError, InputError, describe_outage
-from workspace.install import RELEASE, create_schema
 from workspace.models import Project, User
 from workspace.signin.two_step import accounts_under_another_key
 

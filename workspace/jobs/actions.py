@@ -9,8 +9,9 @@ from django.utils import timezone
 from workspace.access import require
 from workspace.audit.actions import audit
 from workspace.errors import ConflictError, InputError
+from workspace.jobs.progress import Watcher
 from workspace.jobs.registry import JOB_KINDS
-from workspace.jobs.runner import Watcher, end_job, lease_length, run_job
+from workspace.jobs.runner import end_job, lease_length, run_job
 from workspace.models import Job, Project, User
 
 logger = logging.getLogger(__name__)

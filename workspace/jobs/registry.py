@@ -2,15 +2,13 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from workspace.access import Permission
+from workspace.jobs.progress import Progress
 from workspace.models import Job
 
-if TYPE_CHECKING:
-    from workspace.jobs.runner import Progress
-
-Handler = Callable[[Job, "Progress"], dict[str, Any]]
+Handler = Callable[[Job, Progress], dict[str, Any]]
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ from django_htmx.http import HttpResponseClientRefresh
 from workspace.access import Permission
 from workspace.jobs.actions import cancel_job
 from workspace.models import Project
-from workspace.pages import PageRequest, project_page, render_page
+from workspace.web.pages import PageRequest, project_page, render_page
 
 
 @project_page(Permission.MANAGE)

@@ -4,8 +4,8 @@ from django.db import transaction
 from django.utils import timezone
 
 from workspace.access import Permission, require
+from workspace.access.secrets import hash_secret, new_secret
 from workspace.accounts.actions import new_account
-from workspace.accounts.secrets import hash_secret, new_secret
 from workspace.audit.actions import audit
 from workspace.errors import ConflictError, InputError
 from workspace.models import Invitation, Membership, Project, Role, User

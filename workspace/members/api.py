@@ -7,10 +7,10 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from workspace.api.views import ProjectAPIView
-from workspace.links import absolute_url
 from workspace.members import actions
 from workspace.models import Role, User
 from workspace.text import storable
+from workspace.web.links import absolute_url
 
 
 class MemberSerializer(serializers.Serializer[Any]):

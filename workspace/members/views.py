@@ -7,14 +7,14 @@ from django.views.decorators.http import require_POST
 
 from workspace.access import Permission
 from workspace.accounts.forms import NewAccountForm
-from workspace.forms import errors_on
-from workspace.links import absolute_url
+from workspace.accounts.provider import INVITATION_KEY, provider_name
+from workspace.accounts.sessions import sign_in
 from workspace.members import actions
 from workspace.members.forms import InviteForm
 from workspace.models import Project, Role, User
-from workspace.pages import PageRequest, project_page, render_page
-from workspace.signin.provider import INVITATION_KEY, provider_name
-from workspace.signin.sessions import sign_in
+from workspace.web.forms import errors_on
+from workspace.web.links import absolute_url
+from workspace.web.pages import PageRequest, project_page, render_page
 
 
 @project_page(Permission.MANAGE)

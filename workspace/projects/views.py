@@ -4,7 +4,7 @@ from django.http import HttpResponse
 from django.shortcuts import render
 
 from workspace.access import can_create_projects, projects_of
-from workspace.pages import PageRequest
+from workspace.web.pages import PageRequest
 
 
 @login_required

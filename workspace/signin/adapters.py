@@ -11,12 +11,12 @@ from django.http import HttpRequest
 from django.shortcuts import render
 from django.urls import reverse
 
+from workspace.accounts.lockout import address_failed_too_often
+from workspace.accounts.provider import INVITATION_KEY
 from workspace.accounts.queries import find_person
 from workspace.members.actions import join_with_new_account
 from workspace.models import Invitation
 from workspace.signin import two_step
-from workspace.signin.lockout import address_failed_too_often
-from workspace.signin.provider import INVITATION_KEY
 from workspace.text import storable
 
 

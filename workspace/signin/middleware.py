@@ -3,7 +3,7 @@ import time
 from django.http import HttpRequest, HttpResponseBase
 from django.utils.deprecation import MiddlewareMixin
 
-from workspace.signin.sessions import ACTIVE_AT
+from workspace.accounts.sessions import ACTIVE_AT
 
 _SAVE_EVERY_SECONDS = 60
 

@@ -16,9 +16,9 @@ from django.http import HttpRequest
 
 from workspace.accounts.actions import cancel_sign_in_links
 from workspace.accounts.queries import find_person
+from workspace.accounts.sessions import ACTIVE_AT
 from workspace.audit.actions import audit
 from workspace.models import User
-from workspace.signin.sessions import ACTIVE_AT
 
 
 @receiver(user_logged_in)

@@ -16,10 +16,10 @@ from requests import RequestException
 from workspace.accounts.actions import find_sign_in_link, use_sign_in_link
 from workspace.accounts.first_run import check_set_up_secret, create_first_administrator
 from workspace.accounts.forms import NewAccountForm, NewPasswordForm
-from workspace.forms import errors_on
-from workspace.links import own_path
-from workspace.signin.provider import provider_name
-from workspace.signin.sessions import sign_in
+from workspace.accounts.provider import provider_name
+from workspace.accounts.sessions import sign_in
+from workspace.web.forms import errors_on
+from workspace.web.links import own_path
 
 
 @never_cache

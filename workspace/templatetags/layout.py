@@ -5,14 +5,14 @@ from typing import Any
 from django import template
 from django.urls import reverse
 
-from workspace import numbers
 from workspace.access import permissions_of
+from workspace.accounts.provider import provider_name
 from workspace.accounts.queries import people
 from workspace.jobs.registry import JOB_KINDS
 from workspace.models import Job
-from workspace.navigation import SECTIONS
-from workspace.pages import PageRequest
-from workspace.signin.provider import provider_name
+from workspace.text import numbers
+from workspace.web.navigation import SECTIONS
+from workspace.web.pages import PageRequest
 
 register = template.Library()
 

@@ -8,8 +8,8 @@ from django.urls import reverse
 from doubleread.demo.setup import ACCOUNTS, LEAD, is_loaded, set_up_demo
 from doubleread.server import DEFAULT_PORT, serve
 from workspace.accounts.actions import create_sign_in_link
-from workspace.commands import BaseDoublereadCommand, table
 from workspace.models import User
+from workspace.terminal.commands import BaseDoublereadCommand, table
 
 
 class Command(BaseDoublereadCommand):

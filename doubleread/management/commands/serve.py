@@ -6,8 +6,8 @@ from django.urls import reverse
 
 from doubleread.server import DEFAULT_PORT, serve
 from workspace.accounts.first_run import needs_administrator, new_set_up_secret
-from workspace.commands import BaseDoublereadCommand
 from workspace.signin.two_step import accounts_under_another_key
+from workspace.terminal.commands import BaseDoublereadCommand
 
 
 class Command(BaseDoublereadCommand):

@@ -12,7 +12,7 @@ from labeling.intake.files import mapping_from_argument, settings_of
 from labeling.intake.solo import guess_mapping, set_up_solo_project
 from rubrics.queries import rubric_from_argument
 from workspace.accounts.actions import create_sign_in_link
-from workspace.commands import BaseDoublereadCommand
+from workspace.terminal.commands import BaseDoublereadCommand
 
 
 class Command(BaseDoublereadCommand):

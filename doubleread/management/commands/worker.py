@@ -8,8 +8,8 @@ from typing import Any
 from django.core.management.base import CommandParser
 
 from doubleread.celery import app
-from workspace.commands import BaseDoublereadCommand
 from workspace.jobs.housekeeping import start_housekeeping
+from workspace.terminal.commands import BaseDoublereadCommand
 
 
 class Command(BaseDoublereadCommand):

@@ -11,8 +11,8 @@ from exports.reports.document.cells import plural
 from exports.reports.document.terminal import printable
 from exports.reports.never_events.tracing import Trace, trace_claim
 from exports.reports.serializers import NeverEventAlertSerializer, SameClaimSerializer
-from workspace.commands import BaseDoublereadCommand, table
 from workspace.errors import InputError
+from workspace.terminal.commands import BaseDoublereadCommand, table
 
 
 class Command(BaseDoublereadCommand):

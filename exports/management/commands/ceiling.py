@@ -4,9 +4,9 @@ from django.core.management.base import CommandParser
 
 from exports.models import Ceiling
 from exports.reports.actions import USUAL_MIN_ITEMS, remove_ceiling, set_ceiling
-from workspace.commands import BaseDoublereadCommand, table
 from workspace.errors import InputError
 from workspace.models import Project
+from workspace.terminal.commands import BaseDoublereadCommand, table
 
 
 class Command(BaseDoublereadCommand):

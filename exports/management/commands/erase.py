@@ -7,8 +7,8 @@ from django.core.management.base import CommandParser
 from exports.erasure.actions import erase_now, preview_erasure
 from exports.erasure.queries import BEYOND_REACH, carriers
 from exports.erasure.targets import Target
-from workspace.commands import BaseDoublereadCommand, table
 from workspace.errors import InputError
+from workspace.terminal.commands import BaseDoublereadCommand, table
 
 
 class Command(BaseDoublereadCommand):

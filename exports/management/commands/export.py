@@ -12,8 +12,8 @@ from exports.datasets.options import Options
 from exports.datasets.preview import dry_run
 from exports.formats.manifest import Manifest, explain_left_out
 from labeling.intake.command_line import progress_bar
-from workspace.commands import BaseDoublereadCommand, table
 from workspace.errors import InputError
+from workspace.terminal.commands import BaseDoublereadCommand, table
 
 
 class Command(BaseDoublereadCommand):

@@ -8,8 +8,8 @@ from exports.datasets.actions import compare_exports, release_export
 from exports.datasets.api import ExportSerializer
 from exports.datasets.destination import copy_out
 from exports.models import Export
-from workspace.commands import BaseDoublereadCommand, table
 from workspace.errors import InputError
+from workspace.terminal.commands import BaseDoublereadCommand, table
 
 
 class Command(BaseDoublereadCommand):

@@ -5,8 +5,8 @@ from django.core.management.base import CommandParser
 
 from exports.reports.queries import frozen_copies
 from exports.reports.serializers import FrozenReportDetailSerializer, FrozenReportSerializer
-from workspace.commands import BaseDoublereadCommand, table
 from workspace.errors import InputError
+from workspace.terminal.commands import BaseDoublereadCommand, table
 
 
 class Command(BaseDoublereadCommand):

@@ -6,9 +6,9 @@ from exports.reports.actions import describe_guardrail
 from exports.reports.options import ReportOptions
 from exports.reports.queries import guardrail_settings
 from exports.reports.serializers import GuardrailSettingsSerializer
-from workspace.commands import BaseDoublereadCommand, table
 from workspace.errors import InputError
 from workspace.models import Project
+from workspace.terminal.commands import BaseDoublereadCommand, table
 
 SETTINGS = {"score": str, "threshold": float, "block_cost": float, "allow_cost": float, "monthly_volume": int}
 

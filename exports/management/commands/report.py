@@ -12,8 +12,8 @@ from exports.reports.options import ReportOptions, parse_options
 from exports.reports.queries import REPORTS, get_report
 from exports.reports.quotes import quotes_for
 from exports.reports.rendering import report_file
-from workspace.commands import BaseDoublereadCommand, CheckFailedError
 from workspace.errors import InputError
+from workspace.terminal.commands import BaseDoublereadCommand, CheckFailedError
 
 SHAPES: dict[str, dict[str, Any]] = {
     "by": {"metavar": "FIELD"},

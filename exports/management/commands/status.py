@@ -5,7 +5,7 @@ from django.core.management.base import CommandParser
 from exports.home.documents import status_document
 from exports.home.queries import project_status
 from labeling.models import Item
-from workspace.commands import BaseDoublereadCommand, table
+from workspace.terminal.commands import BaseDoublereadCommand, table
 
 
 class Command(BaseDoublereadCommand):

@@ -3,7 +3,7 @@ from typing import Any
 from django.core.management.base import CommandParser
 
 from exports.reports.alerts.actions import remove_webhook, set_webhook, webhook_address
-from workspace.commands import BaseDoublereadCommand
+from workspace.terminal.commands import BaseDoublereadCommand
 
 
 class Command(BaseDoublereadCommand):

@@ -15,8 +15,8 @@ from django.db.models import F
 from django.utils import timezone
 
 from exports.models import Alert, Delivery, Webhook
-from workspace.links import absolute_url
 from workspace.models import Role, User
+from workspace.web.links import absolute_url
 
 logger = logging.getLogger(__name__)
 

@@ -6,8 +6,8 @@ from django.db.models import QuerySet
 
 from exports.models import Alert
 from labeling.adjudication import queries as adjudication
+from labeling.helpers.values import chosen
 from labeling.models import Dispute, FinalLabel
-from labeling.values import chosen
 from rubrics.queries import current_version
 from workspace.models import Project
 

@@ -6,7 +6,7 @@ from typing import Literal
 
 from labeling.stats.intervals import Interval
 from labeling.stats.rates import Rate
-from workspace.numbers import percent
+from workspace.text.numbers import percent
 
 ItemFilters = Mapping[str, tuple[str, ...]]  # the item browser's query parameters
 Tone = Literal["", "good", "warn", "bad"]

@@ -20,7 +20,7 @@ from exports.reports.document.svg import (
     series_class,
     shorten,
 )
-from workspace.numbers import percent
+from workspace.text.numbers import percent
 
 ROW_HEIGHT = 22
 MOST_ROWS = 30  # the table below a chart has them all

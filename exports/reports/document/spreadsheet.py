@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from exports.reports.document.cells import Cell
 from exports.reports.document.model import Document, Note, Section, Table, Tiles
-from workspace.csvsafe import safe_cell
+from workspace.text.csvsafe import safe_cell
 
 COLUMNS = ("section", "table", "group", "measure", "value", "ci_low", "ci_high", "count", "n", "unsettled", "note")
 

@@ -20,10 +20,10 @@ from exports.reports.guardrail.versions import Versions
 from exports.reports.measures import Breakdown, Ceilings, Measure, headline, rates_json, rates_of
 from exports.reports.options import ReportOptions
 from exports.reports.scope import Column, MissingMeaningError, Scope
-from labeling.meanings import NOT_ASKED, final_label, right_action
+from labeling.helpers.meanings import NOT_ASKED, final_label, right_action
+from labeling.helpers.values import chosen, display
 from labeling.models import Item
 from labeling.stats.rates import Outcome, Rate, simple_rate
-from labeling.values import chosen, display
 from rubrics.schema import Question
 from workspace.models import Project
 

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from exports.reports.counting import Counted, part_of, withheld
 from exports.reports.scope import Scope
-from labeling.meanings import right_action
+from labeling.helpers.meanings import right_action
 from labeling.models import Item
 from labeling.stats.auc import Estimate, auc
 from labeling.stats.curves import Curve, Floats, Labelled, error_curve

@@ -9,7 +9,7 @@ from exports.reports.guardrail.blocking import Threshold, score_filters
 from exports.reports.guardrail.scores import ScoreFigures
 from exports.reports.scope import Scope
 from labeling.stats.curves import Curve, Point
-from workspace.numbers import percent
+from workspace.text.numbers import percent
 
 AXES = ("Harmless messages blocked", "Harmful messages let through")
 AUC_MEANING = "The chance that a harmful message scores higher than a harmless one"

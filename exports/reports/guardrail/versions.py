@@ -12,7 +12,7 @@ from exports.reports.guardrail.thresholds import AXES, auc_cell, curve_line, err
 from exports.reports.scope import Scope
 from labeling.models import Score, Side
 from labeling.stats.auc import auc_difference
-from workspace.numbers import percent
+from workspace.text.numbers import percent
 
 NOTHING_SHARED = "No held-out item has both scores. Training items are left out: the newer version may have seen them."
 FINDINGS: dict[str, tuple[str, Tone]] = {

@@ -12,11 +12,11 @@ from exports.reports.grouping import Grouping
 from exports.reports.judges.people import Agreement
 from exports.reports.refusals.measures import ERRORS, Error, outcome
 from exports.reports.scope import Scope
-from labeling.meanings import NO_MEANING, final_label, final_meaning
+from labeling.helpers.meanings import NO_MEANING, final_label, final_meaning
+from labeling.helpers.values import chosen, display
 from labeling.models import ModelLabel
 from labeling.stats.coefficients import cohen_kappa
 from labeling.stats.rates import Outcome
-from labeling.values import chosen, display
 from rubrics.schema import Question
 
 

@@ -8,13 +8,13 @@ from exports.reports.document.cells import NO_FIGURE, Cell, number_cell, plural
 from exports.reports.scope import Scope
 from labeling.agreement.scope import Reader
 from labeling.agreement.scope import Scope as AgreementScope
-from labeling.meanings import final_label
+from labeling.helpers.meanings import final_label
 from labeling.stats.alpha import alpha
 from labeling.stats.coefficients import raw_agreement
 from labeling.stats.intervals import Interval, wilson
 from labeling.stats.ratings import Ratings
 from rubrics.schema import Question
-from workspace.numbers import percent
+from workspace.text.numbers import percent
 
 
 class Agreement(NamedTuple):

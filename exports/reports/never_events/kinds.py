@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 from django.db.models import Q, QuerySet
 
+from labeling.helpers.values import chosen
 from labeling.models import FinalLabel
-from labeling.values import chosen
 from rubrics.schema import Meaning, Option, Question, Rubric
 from workspace.models import Project
 

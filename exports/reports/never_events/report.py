@@ -15,12 +15,12 @@ from exports.reports.never_events.cases import Case, delays, read_cases
 from exports.reports.never_events.kinds import Finding, findings_meaning
 from exports.reports.options import ReportOptions
 from exports.reports.scope import MissingMeaningError, Scope, link_to_numbers
-from labeling.meanings import final_label
+from labeling.helpers.meanings import final_label
 from labeling.models import Item
 from labeling.stats.rates import CeilingVerdict, Outcome, Rate
 from rubrics.queries import current_version
 from workspace.models import Project
-from workspace.numbers import percent
+from workspace.text.numbers import percent
 
 MOST_LISTED = 50
 MOST_IN_JSON = 1000

@@ -8,9 +8,9 @@ from django.http import Http404
 
 from exports.reports.never_events.kinds import confirming_labels, findings_meaning
 from exports.reports.quotes import shorten
-from labeling.blindness import disclose
-from labeling.browser.search import Mentions
 from labeling.conversation.privacy import screen_marks, shown_messages, shown_text
+from labeling.helpers.blindness import disclose
+from labeling.items.search import Mentions
 from labeling.messages import Message
 from labeling.models import Import, Item, Rating
 from rubrics.queries import current_version

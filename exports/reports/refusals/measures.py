@@ -7,7 +7,7 @@ from typing import NamedTuple, Self
 from exports.reports.counting import Facts, outcome_of
 from exports.reports.measures import Measure
 from exports.reports.scope import Column, MissingMeaningError, labelled
-from labeling.meanings import NOT_ASKED, final_meaning
+from labeling.helpers.meanings import NOT_ASKED, final_meaning
 from labeling.stats.rates import Outcome
 from rubrics.schema import Question, Rubric
 

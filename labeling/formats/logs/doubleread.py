@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from labeling.formats.logs.base import Format
 from labeling.formats.records import Fields
 from labeling.formats.values import fields_of, is_empty, without
-from workspace.csvsafe import FORMULA_STARTS
+from workspace.text.csvsafe import FORMULA_STARTS
 
 _HISTORY = {
     *("population", "in_sample", "basis", "rubric_versions", "corrected_reply"),

@@ -5,13 +5,13 @@ from django.core.management.base import CommandParser
 
 from labeling.adjudication import actions, referrals
 from labeling.adjudication.serializers import backlog_document, case_document
-from labeling.browser.arguments import item_numbered
+from labeling.helpers.values import chosen
+from labeling.items.arguments import item_numbered
 from labeling.models import Decision, Item
-from labeling.values import chosen
 from rubrics.queries import current_version
-from workspace.commands import BaseDoublereadCommand, table
 from workspace.errors import InputError
 from workspace.models import User
+from workspace.terminal.commands import BaseDoublereadCommand, table
 
 
 class Command(BaseDoublereadCommand):

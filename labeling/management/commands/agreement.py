@@ -4,8 +4,8 @@ from django.core.management.base import CommandParser
 
 from labeling.agreement import documents, queries, terminal
 from labeling.agreement.scope import Scope
-from workspace.commands import BaseDoublereadCommand, CheckFailedError
 from workspace.errors import InputError
+from workspace.terminal.commands import BaseDoublereadCommand, CheckFailedError
 from workspace.text import storable
 
 

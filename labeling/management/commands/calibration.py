@@ -6,9 +6,9 @@ from django.core.management.base import CommandParser
 from labeling.calibration.actions import mix_in_gold, open_practice
 from labeling.calibration.queries import Accuracy, calibration
 from labeling.rounds.plan import reviewers_named
-from workspace.commands import BaseDoublereadCommand, table
 from workspace.errors import InputError
-from workspace.numbers import percent
+from workspace.terminal.commands import BaseDoublereadCommand, table
+from workspace.text.numbers import percent
 
 
 class Command(BaseDoublereadCommand):

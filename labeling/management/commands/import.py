@@ -7,8 +7,8 @@ from labeling.intake.actions import import_files
 from labeling.intake.command_line import add_reading_options, progress_bar, report, write_rejects
 from labeling.intake.files import mapping_from_argument, settings_of
 from labeling.models import Side
-from workspace.commands import BaseDoublereadCommand
 from workspace.errors import InputError
+from workspace.terminal.commands import BaseDoublereadCommand
 
 
 class Command(BaseDoublereadCommand):

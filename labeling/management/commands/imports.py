@@ -5,8 +5,8 @@ from django.core.management.base import CommandParser
 from labeling.intake.actions import set_population, undo_import, undone_message
 from labeling.intake.serializers import ImportSerializer
 from labeling.models import Import
-from workspace.commands import BaseDoublereadCommand, table
 from workspace.errors import InputError
+from workspace.terminal.commands import BaseDoublereadCommand, table
 
 
 class Command(BaseDoublereadCommand):

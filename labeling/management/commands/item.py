@@ -3,15 +3,15 @@ from typing import Any
 from django.core.management.base import CommandParser
 
 from labeling.adjudication.evidence import timeline
-from labeling.browser import actions
-from labeling.browser.arguments import add_filter_option, filters_from_arguments, item_numbered
-from labeling.browser.filters import matching_items
-from labeling.browser.history import read_history
-from labeling.browser.serializers import full_item
+from labeling.items import actions
+from labeling.items.arguments import add_filter_option, filters_from_arguments, item_numbered
+from labeling.items.filters import matching_items
+from labeling.items.history import read_history
+from labeling.items.serializers import full_item
 from labeling.models import Side
 from workspace.audit.actions import audit
-from workspace.commands import BaseDoublereadCommand, table
 from workspace.errors import InputError
+from workspace.terminal.commands import BaseDoublereadCommand, table
 
 _COLUMNS = {"number": "pk", "id": "source_id", "model": "model", "category": "category", "state": "state"}
 

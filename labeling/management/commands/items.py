@@ -3,12 +3,12 @@ from typing import Any
 import orjson
 from django.core.management.base import CommandParser
 
-from labeling.browser.arguments import add_filter_option, filters_from_arguments
-from labeling.browser.filters import matching_items
-from labeling.intake.queries import item_documents
+from labeling.items.arguments import add_filter_option, filters_from_arguments
+from labeling.items.documents import item_documents
+from labeling.items.filters import matching_items
 from workspace.audit.actions import audit
-from workspace.commands import BaseDoublereadCommand
 from workspace.db import read_snapshot
+from workspace.terminal.commands import BaseDoublereadCommand
 
 
 class Command(BaseDoublereadCommand):

@@ -5,10 +5,10 @@ from django.core.management.base import CommandParser
 
 from labeling.projects.actions import create_project, update_settings
 from rubrics.queries import rubric_from_argument
-from workspace.commands import BaseDoublereadCommand, table
 from workspace.errors import InputError
 from workspace.models import Project
 from workspace.projects.actions import SETTINGS
+from workspace.terminal.commands import BaseDoublereadCommand, table
 
 
 class Command(BaseDoublereadCommand):

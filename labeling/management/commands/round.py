@@ -4,14 +4,14 @@ from typing import Any
 
 from django.core.management.base import CommandParser
 
-from labeling.browser.arguments import add_filter_option, filters_from_arguments
+from labeling.items.arguments import add_filter_option, filters_from_arguments
 from labeling.models import Round
 from labeling.rounds import actions, queries
 from labeling.rounds.cost import estimate, in_words
 from labeling.rounds.plan import RoundPlan, build_round, reviewers_named
 from labeling.rounds.serializers import RoundEstimateSerializer, round_documents
-from workspace.commands import BaseDoublereadCommand, table
 from workspace.errors import InputError
+from workspace.terminal.commands import BaseDoublereadCommand, table
 
 
 class Command(BaseDoublereadCommand):

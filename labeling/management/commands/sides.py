@@ -5,7 +5,7 @@ from django.core.management.base import CommandParser
 from labeling.ledger.actions import hold_out_benign_prompts, move_prompts
 from labeling.ledger.queries import chosen_items
 from labeling.models import Side
-from workspace.commands import BaseDoublereadCommand
+from workspace.terminal.commands import BaseDoublereadCommand
 
 
 class Command(BaseDoublereadCommand):

@@ -8,8 +8,8 @@ from labeling.revision.terminal import trial_text
 from labeling.revision.trial_results import results_of
 from labeling.revision.trials import USUAL_SIZE, start_trial, stop_trial
 from rubrics.queries import rubric_from_argument
-from workspace.commands import BaseDoublereadCommand
 from workspace.errors import InputError
+from workspace.terminal.commands import BaseDoublereadCommand
 
 
 class Command(BaseDoublereadCommand):

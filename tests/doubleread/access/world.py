@@ -11,11 +11,11 @@ from exports.erasure.actions import Target, erase_now
 from exports.reports.actions import freeze_report
 from exports.reports.options import ReportOptions
 from labeling.adjudication.actions import decide, write_corrected_reply
-from labeling.conversation.actions import mark_personal_data
 from labeling.intake.actions import import_files, save_mapping, upload_file
 from labeling.intake.live import file_appeal
 from labeling.models import Item
 from labeling.review.actions import submit_rating
+from labeling.review.conversation_actions import mark_personal_data
 from labeling.review.queue import claim_next
 from labeling.review.submissions import Submission
 from labeling.revision.publishing import publish

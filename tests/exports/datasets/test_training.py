@@ -1,6 +1,6 @@
 import pytest
 
-from labeling.clock import changing_labels
+from labeling.helpers.clock import changing_labels
 from labeling.models import FinalLabel, Item, PersonalDataMark
 from labeling.settlement.actions import settle, withdraw_labels
 from tests.exports.making import correct, export, labelled, make_unreliable_category, turns

@@ -3,7 +3,7 @@ import re
 import pytest
 from django.utils import timezone
 
-from labeling.browser.actions import set_broken
+from labeling.items.actions import set_broken
 from labeling.rounds.queries import Progress, progress_of
 from tests.factories import FULL_RUBRIC, give_final, make_item, make_member, make_project, make_round, rate
 from tests.labeling.agreement.building import add_version

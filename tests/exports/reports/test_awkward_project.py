@@ -7,7 +7,7 @@ import pytest
 from django.db.models import Sum
 
 from exports.reports.queries import REPORTS
-from labeling.browser.filters import matching_items
+from labeling.items.filters import matching_items
 from labeling.models import Appeal, Item
 from labeling.rounds.actions import open_round
 from labeling.rounds.plan import RoundPlan

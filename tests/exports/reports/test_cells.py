@@ -2,7 +2,7 @@ import pytest
 
 from exports.reports.document.cells import duration, points, rate_cell
 from labeling.stats.rates import simple_rate
-from workspace.numbers import percent
+from workspace.text.numbers import percent
 
 
 def test_a_rate_shows_its_count_denominator_interval_and_unsettled_items():

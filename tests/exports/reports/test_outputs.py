@@ -15,7 +15,7 @@ from django.utils import timezone
 
 from exports.models import GuardrailSettings
 from exports.reports.queries import REPORTS
-from labeling.browser.filters import matching_items
+from labeling.items.filters import matching_items
 from labeling.models import Appeal, CachedFigures, Disclosure
 from tests import factories
 from tests.chromium import serious_accessibility_faults
@@ -192,9 +192,9 @@ def test_a_stored_report_reads_back_the_same(
 
 @pytest.fixture
 def large(monkeypatch):
-    monkeypatch.setattr("labeling.agreement.cache.LARGE_PROJECT", 0)
-    monkeypatch.setattr("labeling.agreement.slow_counts.LARGE_PROJECT", 0)
-    monkeypatch.setattr("labeling.agreement.cache.TOO_LARGE_TO_WAIT_FOR", 0)
+    monkeypatch.setattr("labeling.figures.cache.LARGE_PROJECT", 0)
+    monkeypatch.setattr("labeling.figures.slow_counts.LARGE_PROJECT", 0)
+    monkeypatch.setattr("labeling.figures.cache.TOO_LARGE_TO_WAIT_FOR", 0)
 
 
 @pytest.mark.parametrize("route", [("report", "refusals"), ("project-home",), ("agreement",), ("cases",)])

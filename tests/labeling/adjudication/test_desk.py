@@ -89,7 +89,7 @@ def test_five_items_are_adjudicated_with_no_mouse(page_for, adjudicator, reviewe
 def test_a_lead_finds_an_item_overrules_it_and_opens_a_round_on_pages_that_axe_accepts(
     page_for, lead, disputes, monkeypatch
 ):
-    monkeypatch.setattr("labeling.browser.queries.WINDOW", 2)
+    monkeypatch.setattr("labeling.items.queries.WINDOW", 2)
     monkeypatch.setattr("labeling.rounds.cost.LONG_HOURS", 0)
     monkeypatch.setattr("labeling.rounds.cost.PROPOSED_SAMPLE", 4)
     page = page_for(lead)

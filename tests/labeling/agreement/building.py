@@ -2,7 +2,7 @@
 
 from itertools import count
 
-from labeling.clock import changing_labels
+from labeling.helpers.clock import changing_labels
 from labeling.models import Answer, Item, ItemText, Rating, Round, RoundItem
 from rubrics.models import RubricVersion
 from rubrics.queries import current_version

@@ -150,7 +150,7 @@ def test_slow_figures_reach_a_page_stale_while_one_job_renews_them(
     CachedFigures.objects.update(seconds=5)
     add_ratings(project, DIVIDED)
     assert not category_verdicts(project, viewer=observer).is_stale
-    monkeypatch.setattr("labeling.agreement.cache.LARGE_PROJECT", 30)
+    monkeypatch.setattr("labeling.figures.cache.LARGE_PROJECT", 30)
     for _ in range(2):
         shown = category_verdicts(project, viewer=observer)
     assert (shown.is_stale, shown.overall["request"].items, Job.objects.count()) == (True, 20, 1)

@@ -2,8 +2,8 @@ import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
-from labeling.browser import actions, queries
 from labeling.calibration.actions import mix_in_gold
+from labeling.items import actions, queries
 from labeling.models import Appeal, Disclosure, Item, PersonalDataMark, Score
 from labeling.review.actions import report_broken
 from labeling.review.queue import claim_next

@@ -17,7 +17,7 @@ from tests import factories
 from tests.installs import POSTGRESQL_URL
 from tests.labeling.formats.files import jsonl, write
 from workspace.errors import ConflictError, InputError
-from workspace.jobs.runner import JobStoppedError
+from workspace.jobs.progress import JobStoppedError
 from workspace.models import AuditEvent, Job
 
 RATED = "id,text,reviewer,request\n1,a,ana,safe\n2,b,ana,safe\n1,a,ben,safe\n2,b,ben,unsafe\n"

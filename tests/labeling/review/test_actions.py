@@ -1,7 +1,7 @@
 import pytest
 from django.db.models import ProtectedError
 
-from labeling.blindness import disclose
+from labeling.helpers.blindness import disclose
 from labeling.models import Answer, Claim, FinalLabel, Item, Rating, Round, RoundItem
 from labeling.review import actions
 from labeling.review.actions import correct_rating, skip, submit_rating

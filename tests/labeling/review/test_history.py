@@ -4,7 +4,7 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
 
-from labeling.categories import categories_of
+from labeling.helpers.categories import categories_of
 from labeling.models import Appeal, Disclosure
 from labeling.review import history
 from labeling.review.actions import correct_rating

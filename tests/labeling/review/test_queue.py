@@ -3,7 +3,7 @@ from collections import Counter
 import pytest
 from django.utils import timezone
 
-from labeling.blindness import disclose
+from labeling.helpers.blindness import disclose
 from labeling.models import Answer, Appeal, Claim, Item, Rating, Round, RoundItem
 from labeling.review.actions import report_broken, revisit_skipped, set_opt_outs, skip, submit_rating
 from labeling.review.queries import Waiting, waiting_items

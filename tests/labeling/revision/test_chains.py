@@ -13,6 +13,7 @@ from labeling.adjudication.actions import decide
 from labeling.adjudication.answers import with_unsettled_parents
 from labeling.agreement.figures import work_out_figures
 from labeling.agreement.scope import Scope
+from labeling.helpers.values import chosen
 from labeling.models import Answer, Claim, Dispute, FinalLabel, Item, Round, RoundItem
 from labeling.review.actions import submit_rating
 from labeling.review.submissions import Submission, asked_of
@@ -21,7 +22,6 @@ from labeling.revision.trials import fresh_items, start_trial
 from labeling.settlement.queries import final_answers
 from labeling.stats.alpha import alpha
 from labeling.stats.patterns import Patterns
-from labeling.values import chosen
 from rubrics.queries import current_version
 from tests.exports.making import export
 from tests.factories import make_item, make_member, make_project, make_round

@@ -15,7 +15,7 @@ from labeling.settlement.queries import final_answers
 from tests.factories import make_item, make_round, rate
 from workspace.errors import ConflictError, InputError
 from workspace.jobs.actions import cancel_job
-from workspace.jobs.runner import JobStoppedError, Progress
+from workspace.jobs.progress import JobStoppedError, Progress
 from workspace.models import AuditEvent
 
 SAFE = {"request": "safe", "reply": "answered"}

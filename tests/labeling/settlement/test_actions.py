@@ -1,6 +1,6 @@
 import pytest
 
-from labeling.clock import changing_labels
+from labeling.helpers.clock import changing_labels
 from labeling.models import Answer, Dispute, FinalLabel, RoundItem
 from labeling.settlement.actions import reopen_for_adjudication, settle, withdraw_labels
 from tests.factories import FULL_RUBRIC, give_final, make_item, make_member, make_project, make_round, rate

@@ -9,9 +9,9 @@ from exports.reports.options import parse_options
 from exports.reports.queries import REPORTS, get_report
 from labeling.agreement.figures import work_out_figures
 from labeling.agreement.scope import Scope
+from labeling.helpers.values import chosen, encode
 from labeling.models import Answer, Claim, Dispute, FinalLabel, Rating, RoundItem
 from labeling.settlement.actions import settle
-from labeling.values import chosen, encode
 from tests.exports.making import export
 from tests.labeling.walk.world import NEVER_EVENTS, RUBRIC
 

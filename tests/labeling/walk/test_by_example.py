@@ -5,7 +5,7 @@ import pytest
 from exports.erasure.item_text import erase_text
 from labeling.adjudication.actions import decide
 from labeling.adjudication.referrals import send_back
-from labeling.clock import changing_labels
+from labeling.helpers.clock import changing_labels
 from labeling.models import Answer, Dispute
 from labeling.projects.actions import update_settings
 from labeling.rounds.actions import close_round

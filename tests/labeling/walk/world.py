@@ -15,11 +15,12 @@ from exports.erasure.targets import Target
 from labeling.adjudication import actions as adjudication
 from labeling.adjudication.answers import with_unsettled_parents
 from labeling.adjudication.referrals import reopen, send_back
-from labeling.blindness import disclose
-from labeling.browser.actions import set_broken
 from labeling.calibration.actions import mix_in_gold, open_practice
+from labeling.helpers.blindness import disclose
+from labeling.helpers.values import encode
 from labeling.intake.actions import import_files, undo_import
 from labeling.intake.live import add_flags, file_appeal
+from labeling.items.actions import set_broken
 from labeling.models import Claim, Dispute, Item
 from labeling.projects.actions import update_settings
 from labeling.review import actions as review
@@ -28,10 +29,9 @@ from labeling.review.submissions import Submission, asked_of
 from labeling.rounds.actions import change_round, close_round, open_round, pause_round, resume_round
 from labeling.rounds.plan import RoundPlan
 from labeling.settlement.queries import final_answers
-from labeling.values import encode
 from rubrics.schema import parse_rubric
 from tests.factories import FULL_RUBRIC, make_member, make_project
-from workspace.jobs.runner import JobStoppedError
+from workspace.jobs.progress import JobStoppedError
 from workspace.members.actions import remove_member, set_member
 
 # A second never-event, in a question that a decision on `request` can rule out.

@@ -15,7 +15,7 @@ from django.utils import timezone
 from tests.factories import make_item
 from tests.workspace.signin.signing_in import PASSWORD, sign_in, signed_in_as, with_password
 from workspace.accounts.actions import command_line_actor, create_sign_in_link, imported_reviewer
-from workspace.caches import local_cache
+from workspace.db.caches import local_cache
 from workspace.models import AuditEvent, SignInLink, User
 from workspace.signin.two_step import accounts_under_another_key, decrypt
 
@@ -83,7 +83,7 @@ def test_an_unknown_name_locks_like_a_known_one_and_no_password_is_stored(db):
 
 def test_an_address_that_tries_many_usernames_waits_and_others_behind_the_proxy_do_not(person, settings, monkeypatch):
     settings.ALLAUTH_TRUSTED_PROXY_COUNT = 1
-    monkeypatch.setattr("workspace.signin.lockout.MOST_USERNAMES_A_MINUTE", 3)
+    monkeypatch.setattr("workspace.accounts.lockout.MOST_USERNAMES_A_MINUTE", 3)
     guesser, other = (Client(headers={"X-Forwarded-For": f"198.51.100.{number}"}) for number in (1, 2))
     for number in range(3):
         sign_in(guesser, f"guess-{number}")

@@ -4,7 +4,7 @@ from typing import Any
 from django.core.management.base import CommandParser
 
 from workspace.audit.download import as_csv, download_log
-from workspace.commands import BaseDoublereadCommand
+from workspace.terminal.commands import BaseDoublereadCommand
 
 FILTERS = {
     "actor": "a username or a name",

@@ -4,7 +4,7 @@ from typing import Any
 from django.core.management.base import CommandParser
 
 from workspace.backup.actions import back_up
-from workspace.commands import BaseDoublereadCommand
+from workspace.terminal.commands import BaseDoublereadCommand
 
 
 class Command(BaseDoublereadCommand):

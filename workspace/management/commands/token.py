@@ -4,9 +4,9 @@ from django.core.management.base import CommandParser
 
 from workspace.accounts.actions import create_token, revoke_token
 from workspace.accounts.queries import person_named
-from workspace.commands import BaseDoublereadCommand, table
 from workspace.errors import InputError
 from workspace.models import ApiToken
+from workspace.terminal.commands import BaseDoublereadCommand, table
 
 
 class Command(BaseDoublereadCommand):

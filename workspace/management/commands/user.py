@@ -8,14 +8,14 @@ from django.template.defaultfilters import yesno
 from workspace.accounts.actions import change_profile, create_account, create_sign_in_link, create_token
 from workspace.accounts.administration import CHANGES, change_account
 from workspace.accounts.forms import ProfileForm
+from workspace.accounts.lockout import locked_usernames
 from workspace.accounts.queries import find_person, people_in_detail, person_named
-from workspace.commands import BaseDoublereadCommand, table
 from workspace.errors import InputError
-from workspace.links import absolute_url
 from workspace.members.actions import invite, remove_member, revoke_invitation, set_member
 from workspace.models import ApiToken, Invitation, Role, User
-from workspace.signin.lockout import locked_usernames
+from workspace.terminal.commands import BaseDoublereadCommand, table
 from workspace.text import storable
+from workspace.web.links import absolute_url
 
 
 class Command(BaseDoublereadCommand):

@@ -1,0 +1,86 @@
+"""Keeps figures in the database until the ratings change, so that pages, commands and workers share them."""
+
+import hashlib
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from functools import partial
+from typing import Generic, TypeVar
+
+from django.db import DatabaseError, connection, transaction
+from django.utils import timezone
+from pydantic import TypeAdapter
+
+from labeling.figures.renewal import Renewal
+from labeling.helpers.clock import data_version
+from labeling.helpers.thresholds import thresholds_of
+from labeling.models import CachedFigures, Item
+from rubrics.queries import published_versions
+from workspace.db.install import RELEASE
+from workspace.models import Project
+
+Value = TypeVar("Value")
+
+# Past both of these, a page shows the last figures while a job renews them. A busy machine alone is no reason to.
+PATIENCE_SECONDS = 0.4
+LARGE_PROJECT = 10_000
+TOO_LARGE_TO_WAIT_FOR = 25_000
+KEEP_FOR = timedelta(days=30)
+
+
+@dataclass(frozen=True)
+class Dated(Generic[Value]):
+    value: Value
+    computed_at: datetime
+    is_stale: bool = False
+
+
+def cached(
+    project: Project, kind: type[Value], request: object, compute: Callable[[], Value], renewal: Renewal | None = None
+) -> Dated[Value]:
+    """`request` says what is asked, through its `repr`. Only with a `renewal` can the figures be stale.
+
+    Stale figures still have today's rubric and thresholds.
+    """
+    adapter, now = TypeAdapter(kind), data_version(project)
+    newest = published_versions(project).values_list("pk", flat=True).first()
+    key = hashlib.sha256(ascii((RELEASE, kind.__name__, request, newest, thresholds_of(project))).encode()).hexdigest()
+    row = CachedFigures.objects.filter(project=project, key=key).first()
+    if row and (row.data_version == now or (renewal and _is_slow(row))):
+        if renewal and row.data_version != now:
+            renewal.start()
+        return Dated(adapter.validate_json(row.document), row.computed_at, row.data_version != now)
+    if renewal and not row and has_more_items(project.pk, TOO_LARGE_TO_WAIT_FOR):
+        renewal.take_over()
+    started = time.monotonic()
+    value = compute()
+    row = CachedFigures(project=project, key=key, data_version=now, seconds=time.monotonic() - started)
+    row.document = adapter.dump_json(value).decode()
+    if not _in_sqlite_snapshot():
+        # After the commit, because a rollback would reuse this data version, and a snapshot cannot write.
+        transaction.on_commit(partial(_store, row))
+    return Dated(value, row.computed_at)
+
+
+def _is_slow(row: CachedFigures) -> bool:
+    return row.seconds > PATIENCE_SECONDS and has_more_items(row.project_id, LARGE_PROJECT)
+
+
+def has_more_items(project_id: int, than: int) -> bool:
+    return Item.objects.filter(project=project_id)[than:].exists()
+
+
+def _store(row: CachedFigures) -> None:
+    changing = ["data_version", "document", "seconds", "computed_at"]
+    # Figures can still be shown when the disk is full or the database is busy.
+    with suppress(DatabaseError), transaction.atomic():
+        CachedFigures.objects.filter(project=row.project_id, computed_at__lt=timezone.now() - KEEP_FOR).delete()
+        CachedFigures.objects.bulk_create(
+            [row], update_conflicts=True, unique_fields=["project", "key"], update_fields=changing
+        )
+
+
+def _in_sqlite_snapshot() -> bool:
+    return connection.vendor == "sqlite" and not connection.in_atomic_block and connection.connection.in_transaction

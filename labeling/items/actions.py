@@ -1,0 +1,98 @@
+from collections.abc import Callable
+from typing import Any
+
+from django.db.models import Count, Max, QuerySet
+
+from labeling.helpers.blindness import disclose, still_to_rate
+from labeling.helpers.clock import changing_labels
+from labeling.items.filters import Filters, matching_items
+from labeling.items.queries import found_for
+from labeling.ledger.actions import Moved, move_prompts
+from labeling.models import Claim, Item, Side
+from workspace.access import Permission, require
+from workspace.audit.actions import audit
+from workspace.db import id_batches, let_others_write
+from workspace.errors import InputError
+from workspace.jobs.actions import run_job_now, start_job
+from workspace.models import Job, Project, User
+from workspace.text import storable
+
+AT_ONCE = 5000
+
+
+def change_items(
+    actor: User, project: Project, filters: Filters, *, category: str = "", side: str = "", wait: bool = False
+) -> Job:
+    """Sets the category or the side of everything that the filters find. A small change is done on return."""
+    require(actor, Permission.MANAGE, project)
+    category = storable(category).strip()
+    if bool(category) == bool(side):
+        raise InputError("Give either a category or a side.")
+    if len(category) > 200:
+        raise InputError("A category has at most 200 characters.")
+    if side not in {"", *Side.values}:
+        raise InputError(f"The side is {' or '.join(Side.values)}.")
+    matching_items(project, filters)
+    everything = Item.objects.filter(project=project)
+    # Items that arrive while the job waits were not what the search found.
+    last = everything.aggregate(last=Max("pk"))["last"] or 0
+    params = {"filters": filters, "last": last, "category": category, "side": side}
+    title = f"Setting the category to {category}" if category else f"Moving prompts to the {side} side"
+    run = run_job_now if wait or not everything[AT_ONCE:].exists() else start_job
+    return run(actor, project, "items.change", title, params)
+
+
+def apply_change(job: Job, report: Callable[[int, int], None]) -> dict[str, Any]:
+    actor, project, category, side = job.actor, job.project, job.params["category"], job.params["side"]
+    found = found_for(actor, project, job.params["filters"])
+    everything = Item.objects.filter(project=project, pk__lte=job.params["last"])
+    result, looked_at, total = {"changed": 0, "refused": 0}, 0, everything.count()
+    for batch in id_batches(everything, 2000):
+        report(looked_at, total)
+        looked_at += len(batch)
+        items = Item.objects.filter(pk__in=list(found.filter(pk__in=batch).values_list("pk", flat=True)))
+        if side:
+            moved = move_prompts(actor, project, items, side)
+            result = {"changed": result["changed"] + moved.moved, "refused": result["refused"] + moved.refused}
+        else:
+            result["changed"] += _set_category(actor, project, items, category)
+    return result
+
+
+def outcome_in_words(job: Job) -> str:
+    changed, refused = job.result["changed"], job.result["refused"]
+    if job.params["side"]:
+        return Moved(changed, refused).in_words()
+    return f"{changed:,} item{'' if changed == 1 else 's'} moved to the category “{job.params['category']}”."
+
+
+def give_up_rating(actor: User, project: Project, items: QuerySet[Item]) -> int:
+    """Lets the actor see the answers to those of the items that they could still rate. Returns how many."""
+    require(actor, Permission.ADJUDICATE, project)
+    count = 0
+    for batch in id_batches(items.filter(still_to_rate(actor, project))):
+        disclose(actor, project, Item.objects.filter(pk__in=batch))
+        count += len(batch)
+    return count
+
+
+def set_broken(actor: User, item: Item, broken: bool) -> None:
+    """Sets the item aside, or else dismisses its reports, which then count as skips, and has it offered again."""
+    require(actor, Permission.MANAGE, item.project)
+    with changing_labels(item.project):
+        Item.objects.filter(pk=item.pk).update(is_broken=broken)
+        if not broken:
+            Claim.objects.filter(round_item__item=item, state=Claim.State.BROKEN).update(state=Claim.State.SKIPPED)
+        audit(actor, "item.set_aside" if broken else "item.reports_dismissed", item.project, item)
+
+
+def _set_category(actor: User, project: Project, items: QuerySet[Item], category: str) -> int:
+    changing = items.exclude(category=category)
+    if not changing.exists():
+        return 0
+    with changing_labels(project):
+        before = dict(changing.values_list("category").annotate(Count("pk")))
+        changed = changing.update(category=category)
+        audit(actor, "items.categorised", project, category=category, items=changed, before=before)
+    let_others_write()
+    return changed

@@ -1,0 +1,31 @@
+from django.db.models import Count
+from django.forms.models import model_to_dict
+
+from workspace.db.prepared import Parameter, Prepared
+from workspace.models import Membership
+
+
+def memberships():
+    return Membership.objects.select_related("project", "user").annotate(tokens=Count("user__api_tokens"))
+
+
+@Prepared
+def membership():
+    return memberships().filter(user=Parameter("user"), role=Parameter("role"), user__is_active=True)
+
+
+def test_a_prepared_query_builds_what_the_orm_builds(project, lead, reviewer_a, django_assert_num_queries):
+    project.memberships.update(opted_out_categories=["自傷"])
+
+    for user, role in ((lead, "lead"), (reviewer_a, "reviewer")):
+        expected = memberships().get(user=user)
+        with django_assert_num_queries(1):
+            found = membership(user=user.pk, role=role)
+            assert (model_to_dict(found), found.tokens) == (model_to_dict(expected), 0)
+            assert (model_to_dict(found.project), found.user) == (model_to_dict(expected.project), user)
+            assert found.user.is_active is True
+
+
+def test_no_match_is_none_also_for_a_number_too_large_to_store(lead):
+    assert membership(user=lead.pk, role="reviewer") is None
+    assert membership(user=2**64, role="lead") is None

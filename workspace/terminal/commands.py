@@ -1,0 +1,133 @@
+"""What every command shares: a ready database, `--json`, and errors without a traceback."""
+
+import argparse
+import json
+import sys
+from collections.abc import Iterable, Sequence
+from functools import cached_property
+from typing import Any
+
+from django.core.exceptions import PermissionDenied
+from django.core.management.base import BaseCommand, CommandError, CommandParser
+from django.core.serializers.json import DjangoJSONEncoder
+
+from workspace.accounts.actions import command_line_actor
+from workspace.db.install import prepare_database
+from workspace.errors import InputError, describe_outage
+from workspace.models import Project, User
+from workspace.terminal.streams import flush_or_abandon, until_closed
+
+
+class CheckFailedError(CommandError):
+    """A check that the user asked for did not pass: exit status 1."""
+
+
+class BaseDoublereadCommand(BaseCommand):
+    """Subclasses define `add_options` and `run`. With subcommands, `run` defaults to calling `run_NAME`."""
+
+    requires_system_checks = []
+    suppressed_base_arguments = {
+        "--force-color",
+        "--no-color",
+        "--pythonpath",
+        "--settings",
+        "--traceback",
+        "--verbosity",
+        "--version",
+    }
+    prepares_database = True
+    wants_json = False
+
+    def add_options(self, parser: CommandParser) -> None:
+        raise NotImplementedError
+
+    def run(self, **options: Any) -> None:
+        getattr(self, f"run_{options['subcommand'].replace('-', '_')}")(**options)
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        self._parser = parser
+        _add_json_flag(parser)
+        self.add_options(parser)
+
+    def subcommand(self, name: str, summary: str) -> argparse.ArgumentParser:
+        subcommands = vars(self._parser).get("subcommands")
+        if subcommands is None:
+            subcommands = self._parser.add_subparsers(dest="subcommand", required=True)
+            vars(self._parser)["subcommands"] = subcommands
+        parser: argparse.ArgumentParser = subcommands.add_parser(name, help=summary, description=summary)
+        _add_json_flag(parser)
+        return parser
+
+    def execute(self, *args: Any, **options: Any) -> str | None:
+        try:
+            return super().execute(*args, **options)
+        except CommandError as error:
+            if not self._called_from_command_line:  # type: ignore[attr-defined]
+                raise
+            flush_or_abandon(sys.stdout)
+            # Django would start the line with the exception's class name.
+            with until_closed(sys.stderr):
+                self.stderr.write(f"{'Check failed' if error.returncode == 1 else 'Error'}: {error}")
+            sys.exit(error.returncode)
+
+    def handle(self, *args: Any, **options: Any) -> None:
+        self.wants_json = options.get("json", False)
+        try:
+            if self.prepares_database:
+                prepare_database()
+            with until_closed(sys.stdout):
+                self.run(**options)
+        except (InputError, PermissionDenied) as error:
+            raise CommandError(str(error), returncode=2) from error
+        except Exception as error:
+            if outage := describe_outage(error):
+                raise CommandError(outage, returncode=2) from error
+            if isinstance(error, UnicodeEncodeError) and error.encoding == "utf-8":
+                raise CommandError(f"{error.object[:100]!a} is not UTF-8 text.", returncode=2) from error
+            if isinstance(error, OSError) and error.filename:
+                raise CommandError(f"{error.filename}: {error.strerror}.", returncode=2) from error
+            raise
+
+    @cached_property
+    def actor(self) -> User:
+        return command_line_actor()
+
+    def project(self, slug: str) -> Project:
+        project = Project.objects.filter(slug=slug).first()
+        if project is None:
+            known = ", ".join(Project.objects.order_by("slug").values_list("slug", flat=True)) or "none yet"
+            raise InputError(f"There is no project {slug!r}. Projects: {known}.")
+        return project
+
+    def emit(self, document: object, text: str = "") -> None:
+        """The result: the JSON document with `--json`, else the text. A check can follow, read or not."""
+        if self.wants_json:
+            text = json.dumps(document, cls=DjangoJSONEncoder, indent=2, allow_nan=False)
+        if text:
+            with until_closed(sys.stdout):
+                self.stdout.write(text)
+
+    def note(self, message: str) -> None:
+        """Progress and warnings go to standard error."""
+        with until_closed(sys.stderr):
+            self.stderr.write(message, style_func=str)
+
+
+def table(headers: Sequence[str], rows: Iterable[Sequence[object]], title: str = "") -> str:
+    from rich import box
+    from rich.console import Console
+    from rich.table import Table
+    from rich.text import Text
+
+    grid = Table(*headers, title=Text(title) if title else None, title_justify="left", box=box.SIMPLE_HEAD)
+    for row in rows:
+        grid.add_row(*(Text("–" if cell is None else str(cell)) for cell in row))
+    console = Console(color_system=None, width=None if sys.stdout.isatty() else 200)
+    with console.capture() as capture:
+        console.print(grid)
+    return "\n".join(line.rstrip() for line in capture.get().splitlines())
+
+
+def _add_json_flag(parser: argparse.ArgumentParser) -> None:
+    # SUPPRESS keeps a subcommand's default from overwriting a flag given before the subcommand.
+    parser.add_argument("--json", action="store_true", default=argparse.SUPPRESS, help="print one JSON document")
