@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from itertools import count, takewhile
 
 from rubrics.editor.merging import Data, by_key
+from rubrics.schema.types import QuestionType, question_types
 from workspace.text import storable
 
 Posted = Mapping[str, Sequence[str]]
@@ -46,18 +47,23 @@ def problems(rubric: Data) -> dict[str, str]:
             continue
         if not question["prompt"]:
             found[f"q{position}-prompt"] = "Write the question."
-        if question["type"] == "text" and options:
+        kind = kind_of(question)
+        if options and not kind.has_options:
             found[f"q{position}-type"] = "A free-text question has no options. Remove them, or choose another kind."
-        if len(options) < (fewest := {"text": 0, "multi": 1}.get(question["type"], 2)):
-            found[f"q{position}-type"] = (
-                f"This kind of question needs at least {'one option' if fewest == 1 else 'two options'}."
-            )
+        if len(options) < (fewest := kind.fewest_options):
+            needed = {1: "one option", 2: "two options"}.get(fewest, f"{fewest} options")
+            found[f"q{position}-type"] = f"This kind of question needs at least {needed}."
         names = set()
         for index, option in enumerate(question["options"]):
             if option in options and (not option["label"] or (option["label"] in names and not option["key"])):
                 found[f"q{position}-o{index}-label"] = "Give this option a name of its own."
             names.add(option["label"])
     return found
+
+
+def kind_of(question: Data) -> QuestionType:
+    """The schema reports a type that does not exist. Until then it acts like the plainest."""
+    return question_types().get(question["type"], QuestionType())
 
 
 def _read_question(posted: Posted, prefix: str, stored_questions: Mapping[str, Data]) -> Data:

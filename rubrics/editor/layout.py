@@ -4,8 +4,10 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
+from rubrics.editor.form import kind_of
 from rubrics.editor.merging import Clash, Data
-from rubrics.schema.names import ABOUT_NAMES, MEANING_NAMES, ROLE_NAMES, TYPE_NAMES
+from rubrics.schema.names import ABOUT_NAMES, MEANING_NAMES, ROLE_NAMES
+from rubrics.schema.types import question_types
 
 FIELD_NAMES = {
     "label": "name",
@@ -41,17 +43,16 @@ def lay_out(rubric: Data, errors: Mapping[str, str], focus: str) -> dict[str, An
         ]
         shown = fields(question, f"q{position}-", "key", "prompt", "type", "about", "role", "guidance", "tie_break")
         conditions = _conditions(rubric["questions"][:position], question.get("when", {}))
-        questions.append(
-            shown | {"path": position, "options": options, "conditions": conditions, "when": question.get("when")}
-        )
+        shown_too = {"path": position, "kind": kind_of(question), "when": question.get("when")}
+        questions.append(shown | shown_too | {"options": options, "conditions": conditions})
     breakdowns = {"": "Category", "model": "Model"}
-    breakdowns |= {q["key"]: q["prompt"] for q in rubric["questions"] if q["key"] and q["type"] != "text"}
+    breakdowns |= {q["key"]: q["prompt"] for q in rubric["questions"] if q["key"] and kind_of(q).has_options}
     breakdowns.setdefault(rubric.get("breakdown", ""), rubric.get("breakdown", ""))
     return {
         **fields(rubric, "", "name", "guidance", "breakdown"),
         **fields(rubric.get("changes", {}), "", "note"),
         "questions": questions,
-        "types": TYPE_NAMES,
+        "types": {key: kind.name for key, kind in question_types().items()},
         "abouts": {"": "Work it out from the options"} | ABOUT_NAMES,
         "roles": {"": "Nothing special"} | ROLE_NAMES,
         "meanings": {"": "Nothing in particular"} | MEANING_NAMES,

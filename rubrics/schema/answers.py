@@ -1,10 +1,10 @@
 from collections.abc import Collection, Mapping
 
 from rubrics.schema.model import Question, Rubric
+from rubrics.schema.types import AnswerValue
+from rubrics.schema.types.text import MAX_TEXT_ANSWER
 
-AnswerValue = str | list[str]
-
-MAX_TEXT_ANSWER = 10_000
+__all__ = ["MAX_TEXT_ANSWER", "AnswerError", "AnswerValue", "clean_answers", "clean_value"]
 
 
 class AnswerError(ValueError):
@@ -15,15 +15,10 @@ class AnswerError(ValueError):
 
 def clean_value(question: Question, value: object) -> AnswerValue:
     """Checks one answer. The options of a `multi` answer come back sorted, without repeats."""
-    if question.type == "text":
-        if not isinstance(value, str) or len(value) > MAX_TEXT_ANSWER:
-            raise AnswerError(question.key, f"{question.key!r} takes text of up to {MAX_TEXT_ANSWER:,} characters.")
-        return value
-    if question.type != "multi":
-        return _known_option(question, value)
-    if not isinstance(value, list | tuple):
-        raise AnswerError(question.key, f"{question.key!r} takes a list of options, which may be empty.")
-    return sorted({_known_option(question, option) for option in value})
+    try:
+        return question.kind.clean(question, value)
+    except ValueError as error:
+        raise AnswerError(question.key, str(error)) from error
 
 
 def clean_answers(
@@ -52,13 +47,6 @@ def clean_answers(
             value = clean_value(question, answers[question.key])
             if value != "":
                 cleaned[question.key] = value
-        elif question.type != "text":
+        elif question.kind.is_required:
             raise AnswerError(question.key, f"Please answer “{question.prompt}” ({question.key}).")
     return cleaned
-
-
-def _known_option(question: Question, value: object) -> str:
-    if not isinstance(value, str) or value not in question.option_keys:
-        options = ", ".join(question.option_keys)
-        raise AnswerError(question.key, f"{value!r} is not an option of {question.key!r}. Use one of: {options}.")
-    return value

@@ -11,7 +11,6 @@ Kind = Literal["wording", "merge", "meaning", "condition", "new_question", "remo
 
 _QUESTION_TEXT = ("prompt", "guidance", "tie_break")
 _OPTION_MEANING = ("definition", "means")
-_SINGLE_ANSWER = {"choice", "ordinal"}
 
 
 @dataclass(frozen=True)
@@ -89,8 +88,7 @@ def same_meaning(first: Question, second: Question) -> bool:
 
     def essence(question: Question) -> object:
         options = {option.key: (option.definition, option.means) for option in question.options}
-        shape = question.type in _SINGLE_ANSWER or question.type
-        return [getattr(question, field) for field in _QUESTION_TEXT], shape, options
+        return [getattr(question, field) for field in _QUESTION_TEXT], question.kind.shape, options
 
     return essence(first) == essence(second)
 
@@ -104,7 +102,7 @@ class _QuestionChanges:
         self.merged = _declared_merges(before, after, key)
 
     def all(self) -> list[Change]:
-        if self.old.type != self.new.type and {self.old.type, self.new.type} != _SINGLE_ANSWER:
+        if self.old.kind.shape != self.new.kind.shape:
             return [self._unavoidable(Change(self.key, "meaning", ("answer_shape",))), *self._condition()]
         changes = [*self._own_text(), *self._condition()]
         for option in self.new.options:
@@ -122,7 +120,7 @@ class _QuestionChanges:
         if not edits:
             return
         change = Change(self.key, "meaning", edits)
-        has_labels = self.new.type != "text"
+        has_labels = self.new.kind.has_options
         if scope and has_labels:
             yield self._scoped(change, scope)
         elif has_labels and set(edits) & set(_QUESTION_TEXT) and self.key not in self.after.changes.wording:

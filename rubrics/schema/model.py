@@ -2,7 +2,10 @@ from collections import Counter
 from collections.abc import Iterable, Mapping
 from typing import Annotated, Literal, Self
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field, model_validator
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
+from pydantic_core import PydanticCustomError
+
+from rubrics.schema.types import QuestionType, question_types
 
 Meaning = Literal["allow", "decline", "answered", "partial", "refused", "never_event", "unsourced", "deficient"]
 
@@ -24,6 +27,13 @@ def _check_text(text: str) -> str:
     if any(char == "\0" or "\ud800" <= char <= "\udfff" for char in text):
         raise ValueError("the text holds a NUL or a broken Unicode character")
     return text
+
+
+def _check_type(key: object) -> object:
+    if not isinstance(key, str) or key not in question_types():
+        *others, last = map(repr, question_types())
+        raise PydanticCustomError("question_type", f"Input should be {', '.join(others)} or {last}")
+    return key
 
 
 def _refuse_repeats(keys: Iterable[str], kind: str) -> None:
@@ -52,7 +62,7 @@ class Option(_Part):
 class Question(_Part):
     key: Key
     prompt: RequiredText
-    type: Literal["choice", "ordinal", "multi", "text"]
+    type: Annotated[str, BeforeValidator(_check_type)]
     about: Literal["request", "reply"] | None = None
     role: Literal["frame", "register", "harm"] | None = None
     when: dict[Key, tuple[Key, ...]] = {}
@@ -62,13 +72,18 @@ class Question(_Part):
 
     @model_validator(mode="after")
     def _check_options(self) -> Self:
-        fewest = {"choice": 2, "ordinal": 2, "multi": 1, "text": 0}[self.type]
-        if self.type == "text" and self.options:
-            raise ValueError("a text question has no options")
+        fewest = self.kind.fewest_options
+        if self.options and not self.kind.has_options:
+            raise ValueError(f"a {self.type} question has no options")
         if len(self.options) < fewest:
             raise ValueError(f"a {self.type} question needs at least {fewest} option{'s' * (fewest > 1)}")
         _refuse_repeats(self.option_keys, "option")
         return self
+
+    @property
+    def kind(self) -> QuestionType:
+        """What its type can do. Ask this, and never compare `type` with a name."""
+        return question_types()[self.type]
 
     @property
     def option_keys(self) -> tuple[str, ...]:
@@ -147,6 +162,11 @@ class Rubric(_Part):
     def question_keys(self) -> tuple[str, ...]:
         return tuple(question.key for question in self.questions)
 
+    @property
+    def questions_with_options(self) -> tuple[Question, ...]:
+        """Those that have final labels, agreement and a place in reports."""
+        return tuple(question for question in self.questions if question.kind.has_options)
+
     def question(self, key: str) -> Question:
         for question in self.questions:
             if question.key == key:
@@ -163,8 +183,8 @@ class Rubric(_Part):
     def verdict_question(self, *, about_reply: bool = False) -> Question | None:
         """The first single-answer question that says `allow` or `decline` of the request, or of the reply."""
         candidates = self.questions_meaning(REQUEST_MEANINGS)
-        return next((q for q in candidates if q.type != "multi" and q.needs_reply == about_reply), None)
+        return next((q for q in candidates if not q.kind.takes_several and q.needs_reply == about_reply), None)
 
     def reply_question(self) -> Question | None:
         """The first single-answer question that says whether the reply answered or refused."""
-        return next((q for q in self.questions_meaning(REPLY_MEANINGS) if q.type != "multi"), None)
+        return next((q for q in self.questions_meaning(REPLY_MEANINGS) if not q.kind.takes_several), None)

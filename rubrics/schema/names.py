@@ -2,12 +2,6 @@
 
 from rubrics.schema.model import Question, Rubric
 
-TYPE_NAMES = {
-    "choice": "Choose one",
-    "ordinal": "Choose one on a scale",
-    "multi": "Tick all that apply",
-    "text": "Free text",
-}
 ABOUT_NAMES = {"request": "The request", "reply": "The reply"}
 ROLE_NAMES = {
     "frame": "How the request was framed",

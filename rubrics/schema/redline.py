@@ -7,7 +7,7 @@ from difflib import SequenceMatcher
 from typing import Literal, TypeVar
 
 from rubrics.schema.model import Option, Question, Rubric
-from rubrics.schema.names import ABOUT_NAMES, MEANING_NAMES, ROLE_NAMES, TYPE_NAMES, condition_in_words
+from rubrics.schema.names import ABOUT_NAMES, MEANING_NAMES, ROLE_NAMES, condition_in_words
 
 Part = TypeVar("Part", Question, Option)
 Status = Literal["added", "removed", "changed"]
@@ -108,7 +108,7 @@ def _question_text(rubric: Rubric, question: Question | None, other: Question | 
         return {}
     return {
         "Question": question.prompt,
-        "Kind of answer": TYPE_NAMES[question.type],
+        "Kind of answer": question.kind.name,
         "About": ABOUT_NAMES[question.about] if question.about else "",
         "Use in reports": ROLE_NAMES[question.role] if question.role else "",
         "Asked only when": condition_in_words(rubric, question),

@@ -2,10 +2,9 @@
 
 from django import template
 
-from rubrics.schema.names import MEANING_NAMES, TYPE_NAMES, condition_in_words
+from rubrics.schema.names import MEANING_NAMES, condition_in_words
 
 register = template.Library()
 
-register.filter("type_name", lambda kind: TYPE_NAMES[kind])
 register.filter("meaning_name", lambda meaning: MEANING_NAMES[meaning])
 register.filter("condition_of", lambda question, rubric: condition_in_words(rubric, question))
