@@ -62,11 +62,11 @@ def fit_to(rubric: Rubric, answers: dict[str, AnswerValue], *, has_reply: bool) 
     """Answers to exactly the questions that apply. Where a visitor's edit leaves no answer, it is the first option."""
     fitted: dict[str, AnswerValue] = {}
     for question in rubric.questions:
-        if question.type == "text" or not question.applies(fitted, has_reply=has_reply):
+        if not question.kind.has_options or not question.applies(fitted, has_reply=has_reply):
             continue
         answer = answers.get(question.key, [])
         known = [key for key in ([answer] if isinstance(answer, str) else answer) if key in question.option_keys]
-        fitted[question.key] = sorted(known) if question.type == "multi" else [*known, *question.option_keys][0]
+        fitted[question.key] = sorted(known) if question.kind.takes_several else [*known, *question.option_keys][0]
     return fitted
 
 

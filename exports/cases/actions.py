@@ -77,7 +77,7 @@ def _answers(rubric: Rubric, label: str, frame: str) -> dict[str, AnswerValue]:
         if framing is None or not framing.applies(answers, has_reply=False):
             raise InputError("The rubric does not ask for the frame of such a request.")
         try:
-            answers[framing.key] = clean_value(framing, [frame] if framing.type == "multi" else frame)
+            answers[framing.key] = clean_value(framing, [frame] if framing.kind.takes_several else frame)
         except AnswerError as error:
             raise InputError(str(error)) from error
     return answers

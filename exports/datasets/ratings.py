@@ -81,7 +81,7 @@ class RatingsSelection(RecordSelection[RatingRow]):
     def _masked_answers(self, candidate: Candidate, version: int, stored: str) -> bytes:
         rows = orjson.loads(stored)
         for row in rows:
-            if self.types[version].get(row[0]) == "text":
+            if self.kinds[version][row[0]].is_free_text:
                 row[1] = self.context.masker.text(row[1], candidate)
         return orjson.dumps(rows)
 
@@ -103,7 +103,7 @@ class RatingsSelection(RecordSelection[RatingRow]):
         merged: dict[str, AnswerValue] = {}
         not_counted = {}
         for key, value, mapped, meaning, standing in orjson.loads(stored):
-            is_multi = self.types[version].get(key) == "multi"
+            is_multi = self.kinds[version][key].takes_several
             answers[key] = chosen(value) if is_multi else value
             if mapped and mapped != value:
                 merged[key] = chosen(mapped) if is_multi else mapped

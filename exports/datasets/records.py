@@ -12,11 +12,11 @@ from exports.datasets.reading import Candidate, add_corrections, as_text, by_pk,
 from exports.datasets.selection import Selection
 from exports.datasets.weights import SampleWeights
 from exports.formats.records import ItemRecord, LabelsRecord, ModelLabelRecord, Record
-from labeling.helpers.values import chosen
 from labeling.models import Item, ModelLabel, Score
 from labeling.personal_data import mask_json
 from rubrics.models import RubricVersion
 from rubrics.schema import AnswerValue, Question, Rubric
+from rubrics.schema.types import QuestionType, question_types
 from workspace.db import among
 
 
@@ -25,7 +25,7 @@ class RecordSelection(Selection[Record]):
 
     @staticmethod
     def questions(rubric: Rubric) -> Sequence[Question]:
-        return [question for question in rubric.questions if question.type != "text"]
+        return rubric.questions_with_options
 
     def screen(self, candidates: list[Candidate]) -> None:
         documents = map(as_text, ("flagged_categories", "text__sources"))
@@ -69,10 +69,10 @@ class RecordSelection(Selection[Record]):
 
     def answer(self, candidate: Candidate, version: int, question: str, stored: str) -> AnswerValue:
         """The stored value, read by the version that it was given under."""
-        kind = self.types[version].get(question)
-        if kind == "text":
+        kind = self.kinds[version][question]
+        if kind.is_free_text:
             return self.context.masker.text(stored, candidate)
-        return chosen(stored) if kind == "multi" else stored
+        return kind.decode(stored)
 
     @cached_property
     def versions(self) -> dict[int, RubricVersion]:
@@ -81,6 +81,12 @@ class RecordSelection(Selection[Record]):
     @cached_property
     def types(self) -> dict[int, dict[str, str]]:
         return {pk: {q.key: q.type for q in version.rubric.questions} for pk, version in self.versions.items()}
+
+    @cached_property
+    def kinds(self) -> dict[int, dict[str, QuestionType]]:
+        """By version and question. The answers to a question that a version lacks are left as they are stored."""
+        asked = {pk: {key: question_types()[name] for key, name in each.items()} for pk, each in self.types.items()}
+        return {pk: defaultdict(QuestionType, kinds) for pk, kinds in asked.items()}
 
     @cached_property
     def _weights(self) -> SampleWeights:

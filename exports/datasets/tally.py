@@ -19,7 +19,7 @@ class Tally:
         self.classes: Counter[str] = Counter()
         self.categories: Counter[str] = Counter()
         self.bases: Counter[str] = Counter()
-        self._kept = [(each.key, each.type == "multi") for each in rubric.questions if each.type != "text"]
+        self._kept = [(each.key, each.kind.takes_several) for each in rubric.questions_with_options]
         self._account = folder.json_lines(ACCOUNT)
         self._account.open()
 

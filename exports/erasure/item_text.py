@@ -56,7 +56,7 @@ def erase_text(project: Project, texts: Sequence[ItemText], versions: Sequence[R
     for model, field, item in FREE_TEXT:
         model._default_manager.filter(**{f"{item}__in": ids}).exclude(**{field: ""}).update(**{field: ERASED})
     for version in versions:
-        keys = [question.key for question in version.rubric.questions if question.type == "text"]
+        keys = [question.key for question in version.rubric.questions if question.kind.is_free_text]
         for model, way in ANSWERS:
             model._default_manager.filter(item__in=ids, question__in=keys, **{way: version}).update(value=ERASED)
     Rating.objects.filter(item__in=ids).exclude(highlights=[]).update(highlights=[])

@@ -83,7 +83,7 @@ def grouping(scope: Scope, name: str = "") -> Grouping:
     if name in PERIODS:
         heading = "Week starting" if name == "week" else "Month"
         return Grouping(name, heading, PeriodStart("occurred_at", name, DateField()), _period_filters)
-    questions = [question for question in scope.rubric.questions if question.type != "text"]
+    questions = scope.rubric.questions_with_options
     if question := next((q for q in questions if q.key == name), scope.rubric.question_with_role(name)):
         return by_question(question)
     key = name.removeprefix("metadata.")
@@ -113,7 +113,7 @@ def by_question(question: Question) -> Grouping:
 def grouping_choices(scope: Scope) -> dict[str, str]:
     """Metadata keys are those of the newest items. Any other key works too."""
     newest = scope.universe.order_by("-pk").values_list("metadata", flat=True)[:500]
-    names = [*ITEM_FIELDS, *PERIODS, *(question.key for question in scope.rubric.questions if question.type != "text")]
+    names = [*ITEM_FIELDS, *PERIODS, *(question.key for question in scope.rubric.questions_with_options)]
     keys = sorted({key for metadata in newest for key in metadata})[:50]
     return {name: name.replace("_", " ").capitalize() for name in names} | {f"metadata.{key}": key for key in keys}
 

@@ -15,7 +15,7 @@ def labels_to_give(
     disputed: Collection[str],
 ) -> tuple[dict[str, AnswerValue], list[str]]:
     """The checked answers, and the disputed questions that they make moot."""
-    questions = [question for question in rubric.questions if question.type != "text"]
+    questions = rubric.questions_with_options
     if unknown := answers.keys() - {question.key for question in questions}:
         known = ", ".join(question.key for question in questions)
         raise InputError(f"There is no question {min(unknown)!r} to decide. There are: {known}.")

@@ -46,7 +46,7 @@ def case_context(viewer: User, item: Item) -> dict[str, Any]:
 def _questions(rubric: Rubric, item: Item) -> list[DeskQuestion]:
     """Disputed questions start empty. Settled ones show their label, and those still in review are left alone."""
     settled, disputed = final_answers(rubric, [item.pk])[item.pk], dispute_reasons(item)
-    with_options = [question for question in rubric.questions if question.type != "text"]
+    with_options = rubric.questions_with_options
     shown = with_unsettled_parents(rubric, disputed, settled) | settled.keys()
     in_rounds = {key for seat in item.round_items.select_related("round") for key in seat.asked}
     for question in with_options:

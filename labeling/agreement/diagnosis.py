@@ -97,10 +97,10 @@ def work_out_diagnosis(project: Project, scope: Scope, key: str, group: str | No
 
 def strictness(question: Question) -> tuple[list[float], tuple[str, str]] | None:
     """A score from 0 to 1 for each label, and the words for leaning low and high. None if the options have no order."""
-    if question.type == "multi":
+    if question.kind.takes_several:
         return [0.0, 1.0], ("ticks it less", "ticks it more")
     known = [STRICTNESS.get(option.means, 1.0) for option in question.options if option.means]
-    if question.type == "ordinal":
+    if question.kind.is_ranked:
         ranks = [rank / (len(question.options) - 1) for rank in range(len(question.options))]
         if not known or known[0] == known[-1]:
             return ranks, ("lower on the scale", "higher on the scale")
@@ -117,7 +117,7 @@ def _unmarked(known: list[float]) -> float:
 def _confusions(project: Project, question: Question, answers: Answers) -> list[Confusion]:
     keys = question.option_keys
     items: dict[tuple[str, ...], Ints]
-    if question.type == "multi":
+    if question.kind.takes_several:
         items = {(key,): answers.yes_no(key).items_with_both(0, 1) for key in keys}
     else:
         ratings = answers.ratings(question)

@@ -39,7 +39,7 @@ def parse_ids(id_list: str) -> Ints:
 
 
 def level_of(question: Question) -> Level:
-    return "ordinal" if question.type == "ordinal" else "nominal"
+    return "ordinal" if question.kind.is_ranked else "nominal"
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,7 +64,7 @@ class Answers:
 
     def possible_in(self, question: Question) -> Self:
         """Without the answers that this version of a single-answer question has no option for."""
-        if question.type == "multi":
+        if question.kind.takes_several:
             return self
         return self.where(np.array([value in question.option_keys for value in self.stored], dtype=bool)[self.values])
 

@@ -69,7 +69,7 @@ def known_fields(project: Project, rubric: Rubric) -> list[str]:
 
 
 def label_fields(rubric: Rubric) -> list[str]:
-    return [question.key for question in rubric.questions if question.type != "text"]
+    return [question.key for question in rubric.questions_with_options]
 
 
 def metadata_keys(project: Project) -> list[str]:

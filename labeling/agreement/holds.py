@@ -74,7 +74,7 @@ def _replay(
 def _clears(judge: Judge, fresh: Answers, cell: Cell, failed: Cell) -> bool:
     if cell.verdict == "revise" or cell.items < judge.thresholds.min_items:
         return False
-    if judge.question.type == "multi" and failed.option in judge.question.option_keys:
+    if judge.question.kind.takes_several and failed.option in judge.question.option_keys:
         return judge.option_as_category(fresh, str(failed.option)).verdict != "revise"
     return True
 

@@ -36,7 +36,7 @@ def is_worth_splitting(project: Project) -> bool:
 
 def category_cells(project: Project) -> CategoryCells:
     versions = list(published_versions(project))[::-1]
-    questions = [question for question in versions[-1].rubric.questions if question.type != "text"]
+    questions = versions[-1].rubric.questions_with_options
     # By question, category, and option of a `multi` question.
     found: dict[str, dict[str, dict[str, list[Patterns]]]] = defaultdict(lambda: defaultdict(lambda: defaultdict(list)))
     for stretch in _stretches(project):
@@ -64,7 +64,7 @@ def _patterns(
     stored = counted_answers(project, question.key).filter(item__gte=stretch[0], item__lte=stretch[1])
     answers = current_answers(read_answers(project, stored), versions, question.key, categories)
     codes = categories.codes_of(answers.items)
-    for option in question.option_keys if question.type == "multi" else [""]:
+    for option in question.option_keys if question.kind.takes_several else [""]:
         ratings = answers.yes_no(option) if option else answers.ratings(question)
         for code, patterns in ratings.patterns_by(codes).items():
             yield categories.names[code], option, patterns
@@ -72,7 +72,7 @@ def _patterns(
 
 def _cells(project: Project, question: Question, parts: dict[str, dict[str, list[Patterns]]]) -> dict[str, Cell]:
     thresholds, level = thresholds_of(project), level_of(question)
-    if question.type == "multi":
+    if question.kind.takes_several:
         return {
             category: worst_option(
                 {key: overall_cell(_joined(each), level, thresholds) for key, each in options.items()}

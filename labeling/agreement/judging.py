@@ -31,25 +31,25 @@ class Judge:
     def options(self) -> dict[str, Cell]:
         """Each option taken as yes/no."""
         keys = self.question.option_keys
-        if self.question.type == "multi":
+        if self.question.kind.takes_several:
             return {key: self._yes_no(self.answers.yes_no(key).patterns()) for key in keys}
         return {key: self._yes_no(self.patterns.as_yes_no(label)) for label, key in enumerate(keys)}
 
     def overall(self) -> Cell:
-        if self.question.type == "multi":
+        if self.question.kind.takes_several:
             return worst_option(self.options)
         return overall_cell(self.patterns, self.level, self.thresholds)
 
     def part(self, answers: Answers) -> Cell:
         """The cell of some of the answers, judged as a category is."""
-        if self.question.type == "multi":
+        if self.question.kind.takes_several:
             return Judge(self.question, answers, self.thresholds).overall()
         return self._category(answers.possible_in(self.question).ratings(self.question).patterns())
 
     def by(self, groups: Groups) -> dict[str, Cell]:
         """A cell for each group that has an answer."""
         codes = groups.codes_of(self.answers.items)
-        if self.question.type != "multi":
+        if not self.question.kind.takes_several:
             split = self.answers.ratings(self.question).patterns_by(codes)
             return {groups.names[code]: self._category(patterns) for code, patterns in split.items()}
         cells: dict[str, dict[str, Cell]] = {}

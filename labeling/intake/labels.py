@@ -177,7 +177,7 @@ class LabelWriter:
             Rating.objects.filter(round_item__in=seats.values()).order_by("pk").values_list("item", "reviewer", "pk")
         )
         rating_ids = {(item, reviewer): pk for item, reviewer, pk in stored}
-        texts = {question.key for question in version.rubric.questions if question.type == "text"}
+        texts = {question.key for question in version.rubric.questions if question.kind.is_free_text}
         shared = (project, round.pk, Answer.Standing.COUNTED.value, True)
         insert_rows(
             Answer,

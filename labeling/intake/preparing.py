@@ -106,8 +106,8 @@ class Preparation:
                 plan.uses[name] = Use(kind, question, author)
             elif kind in PLAIN_USES:
                 plan.uses[name] = Use(kind, author=author)
-        questions = {question.key: question for question in self.rubric.questions if question.type != "text"}
-        self.found = values_found(reading, plan, frozenset(key for key, q in questions.items() if q.type == "multi"))
+        questions = {question.key: question for question in self.rubric.questions_with_options}
+        self.found = values_found(reading, plan, frozenset(key for key, q in questions.items() if q.kind.takes_several))
         for key in self.found.keys() & questions.keys():
             options = plan.values[key] = {}
             for value in self.found[key]:

@@ -298,7 +298,7 @@ def _answers_to(question: Question) -> QuerySet[Answer]:
 def _uses(field: str, question: Question, options: list[str] | None) -> Q:
     if options is None:
         return Q()
-    if question.type != "multi" or not options:
+    if not question.kind.takes_several or not options:
         return Q(**{f"{field}__in": options or [""]})
     padded = Concat(Value(","), F(field), Value(","), output_field=TextField())
     return Q(*(GreaterThan(StrIndex(padded, Value(f",{option},")), 0) for option in options), _connector=Q.OR)

@@ -107,7 +107,7 @@ class History:
 
 def can_be_a_reply(question: Question) -> bool:
     """A rubric collects better replies from reviewers with a text question about the reply."""
-    return question.type == "text" and question.needs_reply
+    return question.kind.is_free_text and question.needs_reply
 
 
 def read_history(viewer: User, item: Item, *, with_names: bool) -> History:
@@ -196,7 +196,7 @@ def _rating(
 ) -> PastRating:
     def given(answer: Answer) -> GivenAnswer:
         question = version.rubric.question(answer.question)
-        said = _said(version, question.key, shown_text(answer.value, marks if question.type == "text" else None))
+        said = _said(version, question.key, shown_text(answer.value, marks if question.kind.is_free_text else None))
         never_events = question.keys_meaning("never_event") & set(chosen(answer.value))
         return GivenAnswer(
             *said, answer.pk, can_be_a_reply(question), bool(never_events), answer.standing, answer.votes

@@ -55,7 +55,7 @@ def store_rating(
             key,
             rating.version.meanings[key],
             encode(answer),
-            "" if rubric.question(key).type == "text" else encode(answer),
+            encode(answer) if rubric.question(key).kind.has_options else "",
             str(Standing.REPEAT if key in repeats else standing),
         )
         for key, answer in answers.items()

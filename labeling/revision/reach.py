@@ -53,7 +53,7 @@ def reached_by(project: Project, change: Change, question: Question) -> set[int]
     ]
     for rows, field in sources:
         if change.options is not None:
-            values = values_using(rows, field, change.options) if question.type == "multi" else change.options
+            values = values_using(rows, field, change.options) if question.kind.takes_several else change.options
             rows = rows.filter(**{f"{field}__in": values})
         if change.categories:
             rows = rows.filter(item__category__in=change.categories)

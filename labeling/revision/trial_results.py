@@ -113,7 +113,7 @@ def sample_of(round: Round) -> Sample:
 
 def _findings(trial: Trial, old: Question | None, new: Question) -> Iterator[Finding]:
     thresholds, level = thresholds_of(trial.project), level_of(new)
-    comparable = old is not None and bool(old.options) and (old.type == "multi") == (new.type == "multi")
+    comparable = old is not None and bool(old.options) and old.kind.shape == new.kind.shape
     for option in _options_to_show(old, new):
         after = _patterns(trial.after_round, [trial.version_id, trial.published_as_id], new, option)
         before = None
@@ -129,7 +129,7 @@ def _findings(trial: Trial, old: Question | None, new: Question) -> Iterator[Fin
 
 
 def _options_to_show(old: Question | None, new: Question) -> list[Option | None]:
-    if new.type != "multi":
+    if not new.kind.takes_several:
         return [None] if new.options else []
     edited: list[Option | None] = [option for option in new.options if old is None or option not in old.options]
     return edited or list(new.options)

@@ -94,7 +94,7 @@ class _Planner:
         self.in_progress: set[str] = set()
 
     def plan_for(self, rubric: Rubric) -> Plan:
-        questions = [question for question in rubric.questions if question.type != "text"]
+        questions = rubric.questions_with_options
         for question in questions:
             label = self.evidence.labels.get(question.key)
             kept = (label.value, label.basis) if label else None

@@ -39,7 +39,7 @@ class Assessment:
             self._confusion[group.facts["final"], group.facts["said"]] += group.messages
         # A judge may have used an option that the rubric has since dropped.
         used = {value for pair in self._confusion for value in pair}
-        listed = [] if question.type == "multi" else list(question.option_keys)
+        listed = [] if question.kind.takes_several else list(question.option_keys)
         self._labels = listed + sorted(used - set(listed))
         judges_replies = question == scope.rubric.reply_question() and scope.rubric.verdict_question()
         self._errors = {key: self._misstatement(error) for key, error in ERRORS.items()} if judges_replies else {}
@@ -62,7 +62,7 @@ class Assessment:
     def sections(self) -> list[Section]:
         if not self._settled.groups:
             return [Section(self.name, [Note("None of the items that it labelled has a final label yet.")])]
-        confusion = self._option_table() if self.question.type == "multi" else self._confusion_table()
+        confusion = self._option_table() if self.question.kind.takes_several else self._confusion_table()
         blocks: list[Block] = [confusion]
         if any(final.n for final, *_ in self._errors.values()):
             rows = [

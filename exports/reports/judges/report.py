@@ -20,7 +20,7 @@ NO_JUDGES = (
 def build(project: Project, options: ReportOptions) -> Document:
     scope = Scope(project, options, prefers=Q(Exists(ModelLabel.objects.filter(item=OuterRef("pk")))))
     by, people = grouping(scope), PeopleAgreement(scope)
-    questions = {question.key: question for question in scope.rubric.questions if question.type != "text"}
+    questions = {question.key: question for question in scope.rubric.questions_with_options}
     labels = ModelLabel.objects.filter(item__in=scope.items, question__in=questions)
     assessments = [
         Assessment(scope, judge, questions[key], by, people.on_items_of(judge, questions[key]))

@@ -47,12 +47,12 @@ class Options:
         return next((self._spellings[each] for each in spellings if each in self._spellings), None)
 
     def read(self, cell: object, translate: Callable[[object], object]) -> AnswerValue | None:
-        if self.question.type == "text":
+        if self.question.kind.is_free_text:
             if len(text := text_of(translate(cell))) > MAX_TEXT_ANSWER:
                 raise BadRecord(f"the answer is longer than {MAX_TEXT_ANSWER:,} characters")
             return text
         whole = translate(cell)
-        if self.question.type != "multi":
+        if not self.question.kind.takes_several:
             whole = whole[0] if isinstance(whole, list) and len(whole) == 1 else whole
             return None if is_empty(whole) or whole == [] else self._known(whole)
         if not isinstance(cell, list) and not re.search(r"[,;|\n\[]", text_of(cell)):

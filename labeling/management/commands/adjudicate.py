@@ -46,7 +46,7 @@ class Command(BaseDoublereadCommand):
     def run_decide(self, **options: Any) -> None:
         actor, item = self._case(options)
         multi = {
-            question.key for question in current_version(item.project).rubric.questions if question.type == "multi"
+            question.key for question in current_version(item.project).rubric.questions if question.kind.takes_several
         }
         answers: dict[str, object] = {}
         for key, equals, value in (answer.partition("=") for answer in options["answers"]):

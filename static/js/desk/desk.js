@@ -120,7 +120,7 @@ const keyOf = (event) => (event.key === "?" ? "?" : event.code.match(/^(?:Digit|
 function whileTyping(event, key) {
   if (key === "escape") {
     event.target.blur();
-    if (questions.current()?.dataset.type !== "text") questions.focus();
+    if (!questions.current()?.matches("[data-free-text]")) questions.focus();
   } else if (key === "enter" && (event.ctrlKey || event.metaKey || (event.target.closest(".question") && !event.shiftKey))) {
     submit();
   } else {

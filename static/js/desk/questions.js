@@ -2,7 +2,7 @@
 const all = () => [...document.querySelectorAll("#answers .question")];
 const asked = () => all().filter((question) => !question.hidden);
 const chosen = (question) => [...question.querySelectorAll("input:checked")].map((input) => input.value);
-const needsAnswer = (question) => question.dataset.type !== "text" && !chosen(question).length;
+const needsAnswer = (question) => !question.matches("[data-optional]") && !chosen(question).length;
 
 export const current = () => document.querySelector("#answers .question.current");
 export const firstUnanswered = () => asked().find(needsAnswer);
@@ -65,6 +65,6 @@ export function moveOnFrom(input) {
   const questions = asked();
   const later = questions.slice(questions.indexOf(question) + 1);
   const isDone = input.type === "radio" || (!input.value && input.checked);
-  const next = later.find((other) => needsAnswer(other) || other.dataset.type === "text") ?? firstUnanswered();
+  const next = later.find((other) => needsAnswer(other) || other.matches("[data-optional]")) ?? firstUnanswered();
   focus((isDone && next) || question);
 }
