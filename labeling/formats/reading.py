@@ -110,7 +110,7 @@ class Reading:
     def _rewritten(self, fields: Fields) -> list[Fields]:
         for each in self._formats:
             if each.matches(fields):
-                return list(each.rewrite(fields, self.container.header))
+                return [row for row in each.rewrite(fields, self.container.header) if isinstance(row, dict)]
         return [fields]
 
     def _read_sample(self) -> None:

@@ -1,11 +1,20 @@
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 
-from labeling.formats.records import Fields
+from labeling.formats.records import Fields, Problem, Row
 from labeling.formats.values import fields_of, structured, without
 
 _REQUEST_KEYS = ("request", "body", "params")
 _RESPONSE_KEYS = ("response", "completion", "result")
+
+Rows = Callable[[], Iterator[Row | Problem]]
+
+
+@dataclass(frozen=True)
+class Remark:
+    """Something that a format left out or decided. The import says how often, and where first."""
+
+    text: str
 
 
 @dataclass(frozen=True)
@@ -17,12 +26,16 @@ class Format:
 
     label: str
     matches: Callable[[Fields], bool]
-    rewrite: Callable[[Fields, Fields], Iterable[Fields]]
+    rewrite: Callable[[Fields, Fields], Iterable[Fields | Remark]]
     # A tool's own export has a fixed shape. Other formats come in people's own log lines, which a mapping that
     # names the messages reads as they are.
     is_export: bool = False
     is_eval: bool = False
     header_keys: frozenset[str] = frozenset()
+    # What the row's fields become, by dotted path, for the import's account. A path passes through lists.
+    reads: Callable[[Fields], Mapping[str, str]] = lambda row: {}
+    # For a tool that spreads one exchange over several rows. It may read the file more than once.
+    join: Callable[[Rows], Iterator[Row | Problem]] | None = None
 
 
 def response_in(row: Fields) -> Fields:

@@ -1,13 +1,14 @@
 """What eval logs share: a case's metadata, and scorers' results."""
 
 from labeling.formats.records import Fields
-from labeling.formats.values import present
+from labeling.formats.values import present, text_of
 
 CASE_KEY = "doubleread_case"
+_CATEGORY_KEYS = ("category", "type", "pluginId")
 
 
 def case_fields(metadata: Fields) -> Fields:
-    category = next((metadata[key] for key in ("category", "type") if isinstance(metadata.get(key), str)), None)
+    category = next((metadata[key] for key in _CATEGORY_KEYS if isinstance(metadata.get(key), str)), None)
     return present(category=category, metadata=metadata, doubleread_case=metadata.get(CASE_KEY))
 
 
@@ -18,5 +19,5 @@ def flat_results(results: Fields) -> Fields:
         if isinstance(value, dict):
             flat |= {f"{name}.{key}": each for key, each in value.items()}
         elif value is not None:
-            flat[name] = value
+            flat[name] = text_of(value) if isinstance(value, list) else value
     return flat

@@ -2,6 +2,7 @@
 
 import io
 import json
+from pathlib import Path
 
 import openpyxl
 
@@ -58,3 +59,15 @@ def problems(folder, content, mapping=""):
 
 def texts(record):
     return [message["content"] for message in record.messages]
+
+
+def said(record):
+    return [(message["role"], message["content"]) for message in record.messages]
+
+
+CASES = Path(__file__).with_name("cases")
+
+
+def case(name):
+    """A small made-up file in a real tool's shape."""
+    return (CASES / name).read_bytes()
