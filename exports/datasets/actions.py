@@ -1,6 +1,4 @@
-import gc
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable
 from datetime import datetime
 
 from django.db import transaction
@@ -66,7 +64,7 @@ def write_export(job: Job, progress: Progress) -> Export:
     progress(0, None, "Measuring agreement")
     project, options = job.project, Options.model_validate(export.options)
     order = Order(project, get_format(export.format), options, Reliabilities(project), export.pk)
-    with storage.work_folder(export) as root, scratch_database() as scratch, _rare_garbage_collection():
+    with storage.work_folder(export) as root, scratch_database() as scratch:
         manifest, guard = build(order, root, scratch, progress)
         export.folder = storage.store(export, job.attempts, root)
         progress(progress.done, progress.total, "Recording which prompts have left")
@@ -118,17 +116,6 @@ def _refuse_after_erasure(project: Project, started: datetime) -> None:
     overlapping = Q(job__state=Job.State.RUNNING) | Q(job__finished_at__gte=started)
     if project.erasures.filter(overlapping).exists():
         raise ConflictError("Text was erased while this export was being made. Run it again.")
-
-
-@contextmanager
-def _rare_garbage_collection() -> Iterator[None]:
-    """Rows die by reference count. At the usual pace the collector would only keep walking through each batch."""
-    usual = gc.get_threshold()
-    gc.set_threshold(100_000)
-    try:
-        yield
-    finally:
-        gc.set_threshold(*usual)
 
 
 @transaction.atomic

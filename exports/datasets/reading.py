@@ -54,7 +54,11 @@ class Candidate:
     right: bool = False
 
 
-_COLUMNS = tuple(Candidate.__annotations__)[:16]
+# In the order of `Candidate`'s fields.
+_COLUMNS = (
+    *("pk", "source_id", "model", "run", "category", "side", "conversation_id", "judged_turn", "has_reply"),
+    *("prompt_hash", "state", "blocked", "stage", "is_broken", "is_ambiguous", "is_example"),
+)
 
 
 def read_candidates(

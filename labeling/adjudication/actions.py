@@ -13,7 +13,7 @@ from labeling.helpers.clock import changing_labels
 from labeling.items.history import can_be_a_reply
 from labeling.ledger.linking import pass_on_decision
 from labeling.models import CorrectedReply, Decision, Dispute, FinalLabel, Item
-from labeling.settlement.actions import give_labels, settle, withdraw_labels
+from labeling.settlement.actions import give_labels, settle_after_decision, withdraw_labels
 from labeling.settlement.queries import final_answers
 from rubrics.queries import current_version
 from workspace.access import Permission, require
@@ -96,8 +96,7 @@ def decide(
         give_labels(version, {item.pk: decided}, decision)
         for key in ruled_out:
             withdraw_labels([item.pk], key)
-        Dispute.objects.filter(item=item).update(reasons={})
-        settle(project, [item.pk], version)
+        settle_after_decision(project, item, version)
         pass_on_decision(version, item, decided)
         refresh_ambiguity(item)
         _keep_reply(actor, item, corrected_reply, approved_answer, approved_reply)

@@ -21,8 +21,8 @@ from labeling.models import (
     Claim,
     CorrectedReply,
     Decision,
-    Dispute,
     Import,
+    Item,
     Rating,
     Referral,
     RoundItem,
@@ -30,6 +30,7 @@ from labeling.models import (
     SuiteCase,
     WorkedExample,
 )
+from labeling.settlement.actions import drop_disputes
 from workspace.access import Permission, require
 from workspace.audit.actions import audit
 from workspace.errors import ConflictError, InputError
@@ -122,7 +123,7 @@ def undo_import(actor: User, source_import: Import, *, in_place: bool = False) -
         source_import.save(update_fields=["state", "problems"])
         Claim.objects.filter(project=project, round_item__item__source_import=source_import).delete()
         RoundItem.objects.filter(item__source_import=source_import).update(places=0, taken=0)
-        Dispute.objects.filter(project=project, item__source_import=source_import).delete()
+        drop_disputes(project, Item.objects.filter(source_import=source_import))
         audit(actor, "import.undone", project, source_import)
     delete_files(source_import)
     run = run_job_now if in_place else start_job

@@ -1,7 +1,5 @@
 """Reads the next batches on a second thread while the database, which needs no interpreter, stores the last."""
 
-import gc
-import sys
 import threading
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
@@ -53,16 +51,9 @@ class ReadAhead(Generic[T]):
 
     @contextmanager
     def running(self) -> Iterator[None]:
-        thresholds, interval = gc.get_threshold(), sys.getswitchinterval()
-        # Batches are many small objects with no cycles, which the collector would look through again and again.
-        gc.set_threshold(100_000)
-        # The storing thread needs the interpreter only for moments, and would wait 5 ms for each.
-        sys.setswitchinterval(0.0003)
         self._thread.start()
         try:
             yield
         finally:
             self._stopping.set()
             self._thread.join(timeout=2)
-            gc.set_threshold(*thresholds)
-            sys.setswitchinterval(interval)

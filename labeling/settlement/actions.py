@@ -66,6 +66,22 @@ def settle_in_batches(project: Project, items: QuerySet[Item]) -> None:
         let_others_write()
 
 
+def mark_in_review(item_ids: Collection[int]) -> None:
+    """For items that a round has just taken in. It gives the state that `settle` would, without reading votes."""
+    Item.objects.filter(pk__in=among(item_ids)).exclude(state=Item.State.DISPUTED).update(state=Item.State.IN_REVIEW)
+
+
+def drop_disputes(project: Project, items: QuerySet[Item]) -> None:
+    """For items that are leaving the project."""
+    Dispute.objects.filter(project=project, item__in=items).delete()
+
+
+def settle_after_decision(project: Project, item: Item, version: RubricVersion) -> None:
+    """A decision also ends the reasons that no vote could end, such as a lead's referral."""
+    Dispute.objects.filter(item=item).update(reasons={})
+    settle(project, [item.pk], version)
+
+
 def give_labels(
     version: RubricVersion,
     answers_by_item: Mapping[int, Mapping[str, AnswerValue]],

@@ -37,6 +37,7 @@ class BaseDoublereadCommand(BaseCommand):
     }
     prepares_database = True
     wants_json = False
+    _owns_the_process = False  # not so under `call_command`
 
     def add_options(self, parser: CommandParser) -> None:
         raise NotImplementedError
@@ -58,11 +59,15 @@ class BaseDoublereadCommand(BaseCommand):
         _add_json_flag(parser)
         return parser
 
+    def run_from_argv(self, argv: list[str]) -> None:
+        self._owns_the_process = True
+        super().run_from_argv(argv)
+
     def execute(self, *args: Any, **options: Any) -> str | None:
         try:
             return super().execute(*args, **options)
         except CommandError as error:
-            if not self._called_from_command_line:  # type: ignore[attr-defined]
+            if not self._owns_the_process:
                 raise
             flush_or_abandon(sys.stdout)
             # Django would start the line with the exception's class name.
