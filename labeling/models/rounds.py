@@ -144,6 +144,7 @@ class Claim(models.Model):
         LIVE = "live"
         RATED = "rated"
         SKIPPED = "skipped"
+        REVISITING = "revisiting"  # skipped, and its reviewer has asked to be given the item again
         BROKEN = "broken"  # the reviewer reported the item
         EXPIRED = "expired"
         RELEASED = "released"
