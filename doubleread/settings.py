@@ -51,6 +51,7 @@ MIDDLEWARE = [
     "allauth.account.middleware.AccountMiddleware",
     "django_htmx.middleware.HtmxMiddleware",
     "workspace.web.middleware.ErrorPageMiddleware",
+    "workspace.web.once.OnceMiddleware",
     "axes.middleware.AxesMiddleware",
 ]
 

@@ -1,4 +1,4 @@
-// What every page needs: the CSRF header, visible request errors, and three small behaviours set by data attributes.
+// What every page needs: the CSRF header, visible request errors, no double clicks, and what data attributes ask for.
 (() => {
   const toast = () => document.getElementById("request-error");
 
@@ -36,10 +36,18 @@
     for (const field of changedEarly) field.dispatchEvent(new Event("change", { bubbles: true }));
   }, { once: true });
 
+  // The second click of a double click would make the browser drop the first answer, and with it a new sign-in.
+  const DOUBLE_CLICK_MS = 2000;
+  let sent = null;
   document.addEventListener("submit", (event) => {
+    const isRepeat = sent && sent.button === event.submitter && performance.now() - sent.at < DOUBLE_CLICK_MS;
     const question = event.submitter?.dataset.confirm ?? event.target.dataset.confirm;
-    if (question && !window.confirm(question)) event.preventDefault();
+    if (isRepeat || (question && !window.confirm(question))) event.preventDefault();
   });
+  window.addEventListener("submit", ({ defaultPrevented, submitter, target }) => {
+    if (!defaultPrevented && submitter && target.method === "post") sent = { button: submitter, at: performance.now() };
+  });
+  window.addEventListener("pageshow", () => (sent = null));
   document.addEventListener("change", (event) => {
     if (event.target.closest("[data-submit-on-change]")) event.target.form?.requestSubmit();
   });
