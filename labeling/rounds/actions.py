@@ -15,8 +15,9 @@ from workspace.access import Permission, require
 from workspace.audit.actions import audit
 from workspace.errors import ConflictError, InputError
 from workspace.jobs.actions import run_job_now, start_job
-from workspace.jobs.runner import end_job, lease_length
+from workspace.jobs.runner import end_job
 from workspace.models import Job, Project, User
+from workspace.models.jobs import lease_length
 from workspace.text import storable
 
 # Work on more items than this goes to a job.

@@ -11,8 +11,9 @@ from workspace.audit.actions import audit
 from workspace.errors import ConflictError, InputError
 from workspace.jobs.progress import Watcher
 from workspace.jobs.registry import JOB_KINDS
-from workspace.jobs.runner import end_job, lease_length, run_job
+from workspace.jobs.runner import end_job, run_job
 from workspace.models import Job, Project, User
+from workspace.models.jobs import lease_length
 
 logger = logging.getLogger(__name__)
 

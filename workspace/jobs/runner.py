@@ -2,9 +2,7 @@
 
 import logging
 import threading
-from datetime import timedelta
 
-from django.conf import settings
 from django.core.exceptions import PermissionDenied
 from django.db import DatabaseError, connection
 from django.db.models import F, QuerySet
@@ -15,14 +13,11 @@ from workspace.errors import InputError, describe_outage
 from workspace.jobs.progress import JobStoppedError, Progress, Watcher
 from workspace.jobs.registry import JOB_KINDS
 from workspace.models import Job
+from workspace.models.jobs import lease_length
 
 logger = logging.getLogger(__name__)
 
 BEAT_SECONDS = 0.5
-
-
-def lease_length() -> timedelta:
-    return timedelta(seconds=settings.JOB_LEASE_SECONDS)
 
 
 def run_job(job_id: int, watcher: Watcher | None = None) -> None:

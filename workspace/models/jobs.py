@@ -1,5 +1,18 @@
+from datetime import timedelta
+
+from django.conf import settings
 from django.db import models
 from django.utils import timezone
+
+
+def lease_length() -> timedelta:
+    return timedelta(seconds=settings.JOB_LEASE_SECONDS)
+
+
+def has_passed(field: str) -> models.Q:
+    """A deadline is never set more than a lease ahead. One far beyond that is from before the clock was set back."""
+    now = timezone.now()
+    return models.Q(**{f"{field}__lt": now}) | models.Q(**{f"{field}__gt": now + 2 * lease_length()})
 
 
 class Job(models.Model):
@@ -28,6 +41,8 @@ class Job(models.Model):
     cancel_requested = models.BooleanField(default=False)
     # While running, the worker keeps moving this forward. While queued, it is when to nudge the broker again.
     lease_until = models.DateTimeField(default=timezone.now)
+    # No worker starts it before then: a command has reserved it, or it failed a moment ago.
+    not_before = models.DateTimeField(null=True)
     created_at = models.DateTimeField(default=timezone.now)
     finished_at = models.DateTimeField(null=True)
 
@@ -40,7 +55,7 @@ class Job(models.Model):
 
     @property
     def is_stalled(self) -> bool:
-        return not self.is_finished and self.lease_until < timezone.now()
+        return not (self.is_finished or timedelta(0) <= self.lease_until - timezone.now() <= 2 * lease_length())
 
     @property
     def percent(self) -> int | None:
