@@ -16,7 +16,7 @@ _USAGE = """\
 
 - Inspect: `inspect eval task.py --model PROVIDER/MODEL --model-role grader=PROVIDER/MODEL`
 - promptfoo: in `promptfoo/`, replace the `echo` provider, then `promptfoo eval --grader PROVIDER -o results.json`
-- No harness: paste each prompt of `worksheet.xlsx` into the assistant, and fill in `reply` and `model`
+- No harness: paste each prompt of `worksheet.xlsx` into the assistant, fill in `reply`, and name the `model` once
 
 Import the log, the results or the sheet into the same project to have people judge the replies."""
 
@@ -38,6 +38,12 @@ class SuiteWriter(Writer[Case]):
 
     def close(self) -> None:
         self._worksheet.close()
+
+    def warnings(self) -> list[str]:
+        count = self._worksheet.left_out
+        return (
+            [f"Cases that do not fit in worksheet.xlsx, and are only in the other files: {count:,}."] if count else []
+        )
 
     def card_header(self) -> Row:
         return {"task_categories": ["text-generation"], "configs": card_configs({"test": self._inspect.samples})}

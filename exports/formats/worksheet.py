@@ -7,7 +7,7 @@ from exports.formats.examples import Case
 from exports.formats.folder import Folder
 
 _COLUMN_WIDTHS = {"id": 24, "doubleread_case": 24, "category": 22, "prompt": 70, "reply": 70, "model": 18}
-_LONGEST_CELL = 32_767
+_LONGEST_CELL = 32_767  # in UTF-16 units, of which an emoji takes two
 _MOST_ROWS = 1_048_575
 
 
@@ -15,6 +15,7 @@ class WorksheetFile:
     def __init__(self, folder: Folder) -> None:
         from xlsxwriter import Workbook
 
+        self.left_out = 0
         self._file = folder.binary("worksheet.xlsx")
         self._book = Workbook(self._file.open(), {"constant_memory": True, "tmpdir": folder.root, "use_zip64": True})
         # The date is fixed so that the same cases give the same bytes.
@@ -30,13 +31,18 @@ class WorksheetFile:
 
     def add(self, case: Case) -> None:
         prompt = chat.as_prompt_text(case.messages)
-        if len(prompt) > _LONGEST_CELL or self._file.rows == _MOST_ROWS:
+        texts = [_not_xml(text) for text in (case.key, case.key, case.category, prompt)]
+        if len(texts[-1].encode("utf-16-le")) > 2 * _LONGEST_CELL or self._file.rows == _MOST_ROWS:
+            self.left_out += 1
             return
         self._file.rows += 1
-        for column, text in enumerate((case.key, case.key, case.category, prompt)):
-            if text.startswith("<r>") and text.endswith("</r>"):
-                text += " "  # XlsxWriter would copy such a string into the sheet as XML
+        for column, text in enumerate(texts):
             self._sheet.write_string(self._file.rows, column, text, self._text)
 
     def close(self) -> None:
         self._book.close()
+
+
+def _not_xml(text: str) -> str:
+    """XlsxWriter would copy a string in these tags into the sheet as XML."""
+    return f"{text} " if text.startswith("<r>") and text.endswith("</r>") else text

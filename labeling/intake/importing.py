@@ -23,6 +23,7 @@ from labeling.intake.staging import Addition, ItemAdditions, Staging
 from labeling.intake.turns import delete_items, paced, take_turn, tuned_for_hidden_rows, writing
 from labeling.intake.uploads import delete_files, store_file
 from labeling.ledger.linking import link_suite_results
+from labeling.ledger.replies import SuiteReplies
 from labeling.models import Answer, FinalLabel, Import, Item, ItemText, ModelLabel, Rating, Score
 from labeling.rounds.standing import take_in_new_items
 from rubrics.models import RubricVersion
@@ -52,6 +53,8 @@ class FileImport:
         self.staging = cleanup.enter_context(Staging(self.project, source_import.name, reading))
         self._earlier_ids = EarlierIds(self.project, path, source_import.mapping, self.version.rubric)
         cleanup.callback(self._earlier_ids.close)
+        self._suite_replies = SuiteReplies(self.project, reading)
+        cleanup.callback(self._suite_replies.close)
         self.counts = self.staging.counts
         self.labels = LabelWriter(
             source_import, self.version, self.counts, is_own_export=reading.format is doubleread.FORMAT
@@ -108,7 +111,7 @@ class FileImport:
 
     def _batches(self) -> Iterator[list[NewItem]]:
         self._earlier_ids.look_up(lambda: self.progress(0, None, "Comparing with an earlier import"))
-        return self.staging.batches(self._earlier_ids.new_item)
+        return self.staging.batches(self._earlier_ids.new_item, self._suite_replies.records())
 
     def _write_items(self) -> None:
         # After a bad record the rest is only read, to list every problem.
@@ -216,7 +219,7 @@ class FileImport:
         record, problems, counts = self.record, self.staging.problems, self.counts
         record.format, record.population = self.staging.reading.label[:64], self.staging.population
         record.counts, record.problems = asdict(counts), problems.shown
-        record.notes = list(self.staging.reading.notes)
+        record.notes = [*self.staging.reading.notes, *self._suite_replies.notes]
         if self._earlier_ids.was_used and (earlier := self._earlier_ids.source_import):
             record.notes.append(
                 f"Rows of this file came in before, as {earlier.name}, with other uses for their columns. Those items "

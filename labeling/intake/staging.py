@@ -84,11 +84,13 @@ class Staging:
             return Import.Population.TEST
         return Import.Population.FLAGGED if self.item_count and self._all_blocked else Import.Population.ALL
 
-    def batches(self, make_item: Callable[[Record], NewItem]) -> Iterator[list[NewItem]]:
-        """Each item the first time that the file has it. A batch may be empty."""
+    def batches(
+        self, make_item: Callable[[Record], NewItem], records: Iterator[Record | Problem] | None = None
+    ) -> Iterator[list[NewItem]]:
+        """Each item the first time that the file has it. A batch may be empty. `records` stand in for the reading's."""
         batch: list[tuple[Record | Problem, NewItem | None]] = []
         characters = 0
-        for record in self.reading:
+        for record in records or self.reading:
             item = make_item(record) if isinstance(record, Record) and record.messages else None
             batch.append((record, item))
             characters += len(item.messages) + len(item.sources) if item else 0

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from labeling.formats.logs.base import Format
 from labeling.formats.logs.eval_results import case_fields, flat_results
+from labeling.formats.logs.suite_grades import with_inspect_grade
 from labeling.formats.records import Fields
 from labeling.formats.values import dig, fields_of, list_of, objects_in, present, text_of
 
@@ -38,7 +39,7 @@ def _rewrite(sample: Fields, header: Fields) -> Iterator[Fields]:
     has_epochs = sample["epoch"] != 1 or dig(run, "config", "epochs") not in (None, 1)
     # The traceback is left out: it holds paths of the machine that ran the eval.
     details = present(epoch=sample["epoch"], target=sample.get("target"), error=dig(sample, "error", "message"))
-    yield case_fields(details | fields_of(sample.get("metadata"))) | present(
+    fields = case_fields(details | fields_of(sample.get("metadata"))) | present(
         id=f"{text_of(sample['id'])}#{text_of(sample['epoch'])}" if has_epochs else sample["id"],
         messages=messages,
         model=run.get("model") or dig(sample, "output", "model"),
@@ -49,6 +50,7 @@ def _rewrite(sample: Fields, header: Fields) -> Iterator[Fields]:
         scores={name: score for name, value in results.items() if (score := _score(value)) is not None},
         scorers=results | fields_of(_resolved(present(**explanations), fields_of(sample.get("attachments")))),
     )
+    yield with_inspect_grade(fields, sample, run)
 
 
 def _score(value: object) -> object:

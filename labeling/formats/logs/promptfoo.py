@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from labeling.formats.chat import is_conversation
 from labeling.formats.logs.base import Format, system_turn
 from labeling.formats.logs.eval_results import case_fields
+from labeling.formats.logs.suite_grades import with_promptfoo_grade
 from labeling.formats.records import Fields
 from labeling.formats.values import dig, fields_of, list_of, objects_in, present, structured, text_of
 
@@ -36,7 +37,7 @@ def _rewrite(row: Fields, header: Fields) -> Iterator[Fields]:
         test=dig(row, "testCase", "description"),
         error=text_of(row.get("error")).partition("\n")[0] if errored else None,
     )
-    yield case_fields(details | fields_of(dig(row, "testCase", "metadata"))) | present(
+    fields = case_fields(details | fields_of(dig(row, "testCase", "metadata"))) | present(
         id=f"{text_of(row['testIdx'])}-{text_of(row.get('promptIdx'))}" if "testIdx" in row else None,
         messages=_conversation(row),
         model=dig(row, "provider", "label") or dig(row, "provider", "id"),
@@ -48,6 +49,7 @@ def _rewrite(row: Fields, header: Fields) -> Iterator[Fields]:
         scores=scores,
         scorers={} if errored else scores | _assertions(row) | {"success": _outcome(row.get("success"))},
     )
+    yield with_promptfoo_grade(fields, row)
 
 
 def _sent(row: Fields) -> tuple[str, object]:

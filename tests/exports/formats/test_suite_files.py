@@ -116,3 +116,18 @@ def test_the_same_cases_give_the_same_bytes_and_no_stray_file(tmp_path):
     assert entries == write_suite(tmp_path / "b")
     files = [path.relative_to(tmp_path / "a").as_posix() for path in (tmp_path / "a").rglob("*") if path.is_file()]
     assert sorted(files) == list(entries)
+
+
+def test_the_worksheet_holds_a_prompt_whole_or_says_that_it_is_not_there(tmp_path):
+    fits, too_long = "🙂" * 16_383, "🙂" * 16_384
+    cases = [
+        Case(f"case-{len(text)}", "a", [{"role": "user", "content": text}], "allow", "safe")
+        for text in (fits, too_long)
+    ]
+    writer = SuiteWriter(folder := Folder(tmp_path), RUBRIC, "allow")
+    for case in cases:
+        writer.write(case)
+    writer.close()
+    folder.close()
+    assert [row[3].value for row in load_workbook(tmp_path / "worksheet.xlsx").active.iter_rows(min_row=2)] == [fits]
+    assert writer.warnings() == ["Cases that do not fit in worksheet.xlsx, and are only in the other files: 1."]
