@@ -27,11 +27,19 @@ def on_offer(user: User, project: Project) -> Q:
     own = Rating.objects.filter(item=OuterRef("item"), reviewer=user)
     # As in the queue, an item is never gold to someone who has rated it in any round.
     rated = Exists(own.filter(round_item=OuterRef("pk"))) | (Q(is_gold=True) & Exists(own))
-    seen = Disclosure.objects.filter(item=OuterRef("item"), user=user)
+    return Q(Exists(seats.filter(~rated, ~gave_up_rating(user))))
+
+
+def gave_up_rating(user: User | OuterRef, item: str = "item") -> Q:
+    """Matches the round items, or claims, whose answers this person has seen too late to rate them blind.
+
+    The queue has this in SQL, as `review.survey.SEEN_BY_ME`, and a test holds the two equal.
+    """
+    seen = Disclosure.objects.filter(item=OuterRef(item), user=user)
     # What was seen before a change of meaning does not bar anyone from rating under the new one.
     seen_since = seen.filter(seen_at__gte=OuterRef("round__created_at"))
-    unseen = ~Exists(seen) | (Q(round__kind=Round.Kind.RELABEL) & ~Exists(seen_since))
-    return Q(Exists(seats.filter(~rated, unseen)))
+    in_time = ~Q(round__kind=Round.Kind.RELABEL) | Exists(seen_since)
+    return ~Q(round__kind=Round.Kind.PRACTICE) & Exists(seen) & in_time
 
 
 def answered_by_others(user: User) -> Q:

@@ -2,14 +2,14 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from datetime import datetime
 from typing import NamedTuple
 
 from django.db.models import Exists, F, OuterRef, QuerySet, Subquery
 from django.http import Http404
 
+from labeling.helpers.blindness import gave_up_rating
 from labeling.helpers.clock import changing_labels_of_claim
-from labeling.models import Claim, Disclosure, Rating, Round
+from labeling.models import Claim, Rating
 from rubrics.models import RubricVersion
 from workspace.access import Permission, remember_role, require
 from workspace.db.prepared import Parameter, Prepared
@@ -39,7 +39,7 @@ def lock_claim(actor: User, claim_id: int, project_id: int | None) -> Iterator[H
         yield HeldClaim(
             claim,
             facts["latest_rating_id"],
-            _gave_up_rating(claim.round_item.round, facts["seen_at"]),
+            facts["saw_answers"],
             facts["rated_elsewhere"],
             claim.version if claim.version_id == facts["current_version_id"] else None,
         )
@@ -59,15 +59,8 @@ def _claim_with_facts() -> QuerySet[Claim]:
         .annotate(
             role=Subquery(role.values("role")),
             latest_rating_id=Subquery(own_ratings.order_by((F("pk") + 0).desc()).values("pk")[:1]),
-            seen_at=Subquery(Disclosure.objects.filter(item=item, user=OuterRef("reviewer")).values("seen_at")),
+            saw_answers=gave_up_rating(OuterRef("reviewer"), "round_item__item"),
             rated_elsewhere=Exists(Rating.objects.filter(item=item).exclude(round_item=OuterRef("round_item"))),
             current_version_id=Subquery(published.order_by("-number").values("pk")[:1]),
         )
     )
-
-
-def _gave_up_rating(round: Round, seen_at: datetime | None) -> bool:
-    """The same rule as `survey.SEEN_BY_ME`."""
-    if seen_at is None or round.kind == Round.Kind.PRACTICE:
-        return False
-    return round.kind != Round.Kind.RELABEL or seen_at >= round.created_at
