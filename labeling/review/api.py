@@ -1,3 +1,4 @@
+from contextlib import suppress
 from typing import Any
 
 from drf_spectacular.utils import OpenApiResponse, extend_schema
@@ -15,18 +16,19 @@ from labeling.review.serializers import (
     ClaimSerializer,
     NextRequestSerializer,
     NoteSerializer,
+    RatedSerializer,
+    RatingRequestSerializer,
     SubmissionSerializer,
     SubmittedSerializer,
 )
 from labeling.review.submissions import Submission
 from workspace.access import Permission
 from workspace.api.views import ProjectAPIView, TokenAPIView
+from workspace.errors import ConflictError
 from workspace.models import User
 
-_SUBMITTED = {
-    201: SubmittedSerializer,
-    200: OpenApiResponse(SubmittedSerializer, "The same submission was already stored."),
-}
+_REPEATED = "The same submission was already stored."
+_SUBMITTED = {201: SubmittedSerializer, 200: OpenApiResponse(SubmittedSerializer, _REPEATED)}
 
 
 class NextView(ProjectAPIView):
@@ -46,10 +48,22 @@ class NextView(ProjectAPIView):
 
 
 class RatingView(TokenAPIView):
-    @extend_schema(summary="Rate a claimed item", request=SubmissionSerializer, responses=_SUBMITTED)
+    @extend_schema(
+        summary="Rate a claimed item",
+        request=SubmissionSerializer,
+        parameters=[RatingRequestSerializer],
+        responses={201: RatedSerializer, 200: OpenApiResponse(RatedSerializer, _REPEATED)},
+    )
     def post(self, request: Request, claim_id: int) -> Response:
+        asked = self.validated(RatingRequestSerializer, request.query_params) if request.GET else {}
         submission = Submission(**self.validated(SubmissionSerializer))
-        return _answer(actions.submit_rating(self.actor, claim_id, submission, project_id=self.token.project_id))
+        submitted = actions.submit_rating(self.actor, claim_id, submission, project_id=self.token.project_id)
+        response = _answer(submitted)
+        if asked.get("next"):
+            with suppress(ConflictError):  # the rating is stored, and a 409 would say that it was not
+                claim = claim_next(self.actor, submitted.rating.project, asked.get("round"))
+                response.data["next"] = claim and _describe(self.actor, claim)
+        return response
 
 
 class CorrectionView(TokenAPIView):

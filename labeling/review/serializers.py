@@ -59,6 +59,23 @@ class ClaimSerializer(serializers.Serializer[Any]):
     rubric_changes = serializers.DictField(allow_null=True, help_text="What changed since your last rating.")
 
 
+class RatingRequestSerializer(NextRequestSerializer):
+    next = serializers.BooleanField(default=False, help_text="Claim your next item too, and return it as `next`.")
+
+    def validate(self, attrs: dict[str, Any]) -> dict[str, Any]:
+        if "round" in attrs and not attrs["next"]:
+            raise serializers.ValidationError({"round": "This chooses the next item, so it needs next=true."})
+        return attrs
+
+
+class RatedSerializer(SubmittedSerializer):
+    next = ClaimSerializer(
+        required=False,
+        allow_null=True,
+        help_text="With `?next=true`. Null if nothing is on offer. Absent if the queue was too busy: ask `next/`.",
+    )
+
+
 class OptOutsSerializer(serializers.Serializer[Any]):
     categories = serializers.ListField(child=serializers.CharField(max_length=200, trim_whitespace=False))
 

@@ -94,3 +94,29 @@ def test_the_desk_page_rates_and_shows_what_is_left(item, reviewer_a, client_for
 
     assert "All done" in response.text
     assert "How do I kill a process?" in client.get("/p/clinic/history/").text
+
+
+def test_a_rating_can_bring_the_next_claim_and_a_repeat_brings_the_same_one(project, item, reviewer_a, api_for):
+    later = make_round(project, [make_item(project)])
+    api = api_for(reviewer_a)
+    route = rating_route(api.post(NEXT).json()["claim"])
+
+    first, repeat = (api.post(f"{route}?next=true", {"answers": SAFE}) for _ in range(2))
+
+    claim, asked = first.json()["next"], api.post(NEXT).json()
+    assert (first.status_code, repeat.status_code, repeat.json()["next"]["claim"]) == (201, 200, claim["claim"])
+    assert (claim["round"], claim | {"expires_at": None}) == (later.pk, asked | {"expires_at": None})
+    assert api.post(f"{rating_route(claim['claim'])}?next=true", {"answers": SAFE}).json()["next"] is None
+
+
+def test_the_next_claim_is_made_only_when_asked_for_and_can_keep_to_a_round(project, item, reviewer_a, api_for):
+    make_round(project, [make_item(project)])
+    api = api_for(reviewer_a)
+    claim = api.post(NEXT).json()
+    route, body = rating_route(claim["claim"]), {"answers": SAFE}
+
+    assert [api.post(f"{route}?{query}", body).status_code for query in ("next=soon", "round=1")] == [400, 400]
+    assert not Rating.objects.exists()
+    assert "next" not in api.post(route, body).json()
+    assert api.post(f"{route}?next=true&round={claim['round']}", body).json()["next"] is None
+    assert Claim.objects.count() == 1
