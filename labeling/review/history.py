@@ -47,11 +47,9 @@ def own_ratings(actor: User, project: Project, before: int | None = None) -> His
 
 
 def differences(actor: User, project: Project, before: int | None = None) -> HistoryPage:
-    """Ratings that a later decision went against. Reading them counts as seeing other people's answers."""
+    """Ratings that a decision differs from, whichever came first. Reading them counts as seeing others' answers."""
     decided = FinalLabel.objects.current().filter(item=OuterRef("item"), question=OuterRef("question"))
-    against = decided.filter(decision__created_at__gte=OuterRef("rating__created_at")).exclude(
-        value=OuterRef("mapped_value")
-    )
+    against = decided.filter(decision__isnull=False).exclude(value=OuterRef("mapped_value"))
     overruled = Answer.objects.filter(Exists(against))
     not_blind = Item.objects.filter(pk=OuterRef("item")).exclude(still_to_rate(actor, project))
     ratings = _latest(actor, project, before).filter(
@@ -59,7 +57,7 @@ def differences(actor: User, project: Project, before: int | None = None) -> His
     )
     # Decisions are few, so this spares most ratings the conditions above.
     ratings = ratings.filter(item__in=Decision.objects.values("item"))
-    found = list(ratings.exclude(round_item__round__kind=Round.Kind.TRIAL)[: PAGE_SIZE + 1])
+    found = list(ratings.exclude(round_item__round__kind__in=[Round.Kind.TRIAL, Round.Kind.PRACTICE])[: PAGE_SIZE + 1])
     item_ids = [rating.item_id for rating in found[:PAGE_SIZE]]
     disclose(actor, project, Item.objects.filter(pk__in=item_ids))
     labels = FinalLabel.objects.current().filter(item__in=item_ids, decision__isnull=False)

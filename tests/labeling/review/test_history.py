@@ -4,6 +4,7 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
 
+from labeling.calibration.actions import open_practice
 from labeling.helpers.categories import categories_of
 from labeling.models import Appeal, Disclosure
 from labeling.review import history
@@ -148,3 +149,27 @@ def test_a_rating_in_flight_keeps_its_version_and_the_next_item_says_what_change
 
     assert ["Plainer words." in page.text for page in pages] == [True, True, False]
     assert [rating.version.number for rating in reviewer_a.ratings.order_by("pk")] == [1, 2]
+
+
+def test_a_decision_that_came_before_the_rating_is_listed_but_practice_is_not(project, lead, adjudicator, reviewer_a):
+    practised, item = make_items(project, 2)
+    give_final(practised, UNSAFE, adjudicator)
+    open_practice(lead, project, 1)
+    make_round(project, [item])
+    give_final(item, UNSAFE, adjudicator)
+
+    assert rate_all(reviewer_a, project) == [practised, item]
+
+    assert [entry.rating.item for entry in history.differences(reviewer_a, project).entries] == [item]
+
+
+def test_a_difference_stays_listed_after_its_note_is_edited(project, adjudicator, reviewer_a):
+    make_round(project, make_items(project, 1), overlap=1)
+    rating = rate_next(reviewer_a, project)
+    give_final(rating.item, UNSAFE, adjudicator)
+    history.differences(reviewer_a, project)
+
+    correct_rating(reviewer_a, rating.claim_id, Submission(SAFE, note="I still think so."))
+
+    (entry,) = history.differences(reviewer_a, project).entries
+    assert (entry.rating.note, len(entry.differences)) == ("I still think so.", 2)
