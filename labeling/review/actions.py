@@ -3,15 +3,14 @@
 from collections.abc import Collection
 from typing import NamedTuple
 
-from django.db import transaction
-from django.db.models import F, Max
+from django.db.models import F, Max, Q
 from django.utils import timezone
 
 from labeling.helpers.clock import changing_labels
 from labeling.models import Answer, Claim, Rating, Round, RoundItem
 from labeling.ratings.actions import store_rating
 from labeling.review.claims import HeldClaim, lock_claim
-from labeling.review.queries import suggested_reply
+from labeling.review.queries import skipped_count, suggested_reply
 from labeling.review.queue import release_claims
 from labeling.review.submissions import (
     Submission,
@@ -103,13 +102,20 @@ def report_broken(actor: User, claim_id: int, note: str = "", *, project_id: int
     _pass_on(actor, claim_id, project_id, Claim.State.BROKEN, checked_note(note), "item.reported_broken")
 
 
-@transaction.atomic
 def revisit_skipped(actor: User, project: Project) -> int:
+    """Puts the actor's skipped items ahead of all others, the one in hand included. Returns how many can come back."""
     require(actor, Permission.REVIEW, project)
-    skipped = Claim.objects.filter(project=project, reviewer=actor, state=Claim.State.SKIPPED)
-    count = skipped.update(state=Claim.State.RELEASED)
-    _search_from_the_start(actor, project)
-    audit(actor, "skips.revisited", project, items=count)
+    own = Claim.objects.filter(project=project, reviewer=actor)
+    with changing_labels(project):
+        count = skipped_count(actor, project)
+        skipped = own.filter(state__in=[Claim.State.SKIPPED, Claim.State.REVISITING])
+        finished = Q(round__state=Round.State.CLOSED) | Q(round_item__rated__gte=F("round_item__places"))
+        skipped.filter(finished).update(state=Claim.State.RELEASED)
+        skipped.update(state=Claim.State.REVISITING)
+        if count:
+            release_claims(own)
+            audit(actor, "skips.revisited", project, items=count)
+        _search_from_the_start(actor, project)
     return count
 
 

@@ -1,5 +1,6 @@
 """The one order in which a reviewer is offered items. No database.
 
+0. Skipped items that the reviewer has asked for again, in the order in which they were skipped.
 1. Practice rounds.
 2. The highest priority, such as appeals and trials. Of two appeals, the older.
 3. Items that someone has started, the longest waiting first. Among the first few, one whose reviewers this
@@ -28,6 +29,7 @@ class Lane(IntEnum):
     STARTED = 1
     FRESH = 2
     GOLD = 3
+    REVISITED = 4
 
 
 class Offer(NamedTuple):
@@ -53,7 +55,7 @@ class Holding(NamedTuple):
 
 
 def rank(offers: Sequence[Offer], recent: Sequence[Holding], reviewer_id: int) -> list[Offer]:
-    waiting = Counter(offer.round_id for offer in offers if offer.position >= 1)
+    waiting = Counter(offer.round_id for offer in offers if offer.position >= 1 and offer.lane != Lane.REVISITED)
     overuse = _overuse(recent, reviewer_id) if waiting else {}
 
     def order(offer: Offer) -> tuple[float, ...]:
@@ -64,9 +66,10 @@ def rank(offers: Sequence[Offer], recent: Sequence[Holding], reviewer_id: int) -
         left_to_others = shared >= _OVERUSED and waiting[offer.round_id] <= _MOST_LEFT_TO_OTHERS
         return (*first, 2 if left_to_others else 0, shared, offer.position)
 
-    ranked = sorted((offer for offer in offers if offer.lane != Lane.GOLD), key=order)
-    if not ranked or ranked[0].priority:
-        return ranked
+    revisited = sorted((offer for offer in offers if offer.lane == Lane.REVISITED), key=lambda offer: offer.position)
+    ranked = sorted((offer for offer in offers if offer.lane not in (Lane.GOLD, Lane.REVISITED)), key=order)
+    if revisited or not ranked or ranked[0].priority:
+        return revisited + ranked
     draw = stable_fraction(f"{reviewer_id}:{max((held.claim_id for held in recent), default=0)}", "gold")
     gold = [offer for offer in offers if offer.lane == Lane.GOLD and offer.round_id == ranked[0].round_id]
     return [offer for offer in gold if draw < offer.gold_share] + ranked

@@ -3,7 +3,6 @@
 from typing import NamedTuple
 
 from django.db import connection
-from django.db.models import F
 
 from labeling.models import Claim, Item, Round
 from labeling.review import survey
@@ -45,10 +44,11 @@ class Waiting(NamedTuple):
 
 
 def waiting_items(reviewer: User, project: Project, round_id: int | None = None) -> Waiting:
+    """A gold item counts once the reviewer has passed it on, when leaving it out would give it away."""
     statement = f"""
         SELECT reason, count(*) FROM (SELECT CASE
-            WHEN {survey.RATED_BY_ME} THEN 'rated_by_you'
             WHEN NOT {survey.RATABLE} THEN ''
+            WHEN {survey.RATED_BY_ME} THEN CASE WHEN r.kind = 'practice' THEN '' ELSE 'rated_by_you' END
             WHEN r.state = 'paused' THEN 'paused'
             WHEN {survey.SEEN_BY_ME} THEN 'answers_seen'
             WHEN {survey.opted_out(connection.vendor)} THEN 'opted_out'
@@ -57,7 +57,8 @@ def waiting_items(reviewer: User, project: Project, round_id: int | None = None)
             WHEN s.taken >= s.places THEN 'held_by_others'
             ELSE 'available' END AS reason
         FROM labeling_round r JOIN labeling_rounditem s ON s.round_id = r.id
-        WHERE r.state IN ('open', 'paused') AND {survey.MY_ROUNDS} AND s.rated < s.places AND NOT s.is_gold
+        WHERE r.state IN ('open', 'paused') AND {survey.MY_ROUNDS} AND s.rated < s.places
+            AND (NOT s.is_gold OR {survey.passed_by_me("'skipped', 'broken'")})
         LIMIT {_MOST_COUNTED}) unfinished GROUP BY reason"""
     with connection.cursor() as cursor:
         cursor.execute(statement, {"project": project.pk, "me": reviewer.pk, "round": round_id or 0})
@@ -80,11 +81,17 @@ def has_work(reviewer: User, project: Project) -> bool:
 
 
 def skipped_count(reviewer: User, project: Project) -> int:
-    """The skipped items that still need ratings."""
-    skipped = Claim.objects.filter(project=project, reviewer=reviewer, state=Claim.State.SKIPPED)
-    return (
-        skipped.filter(round_item__rated__lt=F("round_item__places")).exclude(round__state=Round.State.CLOSED).count()
-    )
+    """The skipped items that still need ratings, and that this reviewer could give one."""
+    barred = " OR ".join([survey.RATED_BY_ME, survey.SEEN_BY_ME, survey.opted_out(connection.vendor)])
+    statement = f"""
+        SELECT count(DISTINCT s.id)
+        FROM labeling_claim skipped CROSS JOIN labeling_rounditem s CROSS JOIN labeling_round r
+        WHERE skipped.project_id = %(project)s AND skipped.state = 'skipped' AND skipped.reviewer_id = %(me)s
+            AND s.id = skipped.round_item_id AND r.id = s.round_id AND r.state <> 'closed' AND {survey.MY_ROUNDS}
+            AND s.rated < s.places AND {survey.RATABLE} AND NOT ({barred})"""
+    with connection.cursor() as cursor:
+        cursor.execute(statement, {"project": project.pk, "me": reviewer.pk, "round": 0})
+        return int(cursor.fetchone()[0])
 
 
 class Progress(NamedTuple):

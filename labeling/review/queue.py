@@ -105,6 +105,8 @@ def _take_first_free(actor: User, project: Project, ranked: Sequence[Offer], sur
         execute(
             "UPDATE labeling_rounditem SET taken = %s, position = %s WHERE id = %s", seat.taken, seat.position, seat.pk
         )
+        if any(offer.lane == Lane.REVISITED and offer.seat_id == seat.pk for offer in ranked):
+            seat.claims.filter(reviewer=actor, state=Claim.State.REVISITING).update(state=Claim.State.RELEASED)
         last_place = vars(seat)["last_place"]
         in_round = [offer for offer in ranked if offer.round_id == seat.round_id]
         audit(actor, "item.viewed", project, seat.item)

@@ -28,6 +28,7 @@ RATED_BY_ME = """(
     SELECT count(*) FROM labeling_rating mine
     WHERE mine.item_id = s.item_id AND mine.reviewer_id = %(me)s AND (mine.round_item_id = s.id OR s.is_gold)
 ) > 0"""
+# The same rule as `blindness.gave_up_rating`.
 SEEN_BY_ME = """(
     SELECT count(*) FROM labeling_disclosure seen
     WHERE seen.item_id = s.item_id AND seen.user_id = %(me)s
@@ -115,6 +116,17 @@ def _statement(vendor: str) -> str:
                 {_APPEAL.format("offer")}, 0, 0
             FROM labeling_round r CROSS JOIN labeling_rounditem offer
             WHERE r.state = 'open' AND {MY_ROUNDS} AND offer.id {among.format(first_few)}""")
+    # The skipped claim's id stands in for a position.
+    parts.append(f"""
+        SELECT * FROM (
+            SELECT {Lane.REVISITED.value}, s.id AS seat, r.id AS round, r.kind, r.gold_share, s.priority, asked.id,
+                0 AS appeal, 0 AS claim, 0 AS holder
+            FROM labeling_claim asked CROSS JOIN labeling_rounditem s CROSS JOIN labeling_round r
+            WHERE asked.project_id = %(project)s AND asked.state = 'revisiting' AND asked.reviewer_id = %(me)s
+                AND s.id = asked.round_item_id AND r.id = s.round_id AND r.state = 'open' AND {MY_ROUNDS}
+                AND s.taken < s.places AND NOT ({barred})
+            ORDER BY asked.id + 0 LIMIT {_OFFERS_PER_LANE}
+        ) revisited""")
     claim = "round_item_id, round_id, '', 0, 0, 0, 0, id, reviewer_id"
     live = "FROM labeling_claim WHERE project_id = %(project)s AND state = 'live'"
     parts += [

@@ -30,6 +30,8 @@ def review(request: PageRequest, project: Project) -> HttpResponse:
     unfinished = expired.exclude(round_item__ratings__reviewer=request.user).filter(round_item__item__erased_at=None)
     if claim := unfinished.first():
         return _show(request, claim, {"has_expired": True})
+    if "revisited" in request.GET:
+        return _show_revisited(request)
     return _show_next(request)
 
 
@@ -80,7 +82,7 @@ def broken(request: PageRequest, project: Project, claim_id: int) -> HttpRespons
 @require_POST
 def revisit(request: PageRequest, project: Project) -> HttpResponse:
     actions.revisit_skipped(request.user, project)
-    return redirect("review", project.slug)
+    return redirect(f"{reverse('review', args=[project.slug])}?revisited")
 
 
 @project_page(Permission.REVIEW)
@@ -106,6 +108,14 @@ def _show_next(request: PageRequest, extra: dict[str, Any] | None = None) -> Htt
     has_rated = Rating.objects.filter(project=project, reviewer=request.user).exists()
     context = {"waiting": waiting_items(request.user, project, round_id), "has_rated": has_rated, **(extra or {})}
     return _render(request, "labeling/review/_empty.html", context, reverse("review", args=[project.slug]))
+
+
+def _show_revisited(request: PageRequest) -> HttpResponse:
+    claim = None if request.project.archived_at else claim_next(request.user, request.project)
+    if claim and claim.round_item.claims.filter(reviewer=request.user).exclude(pk=claim.pk).exists():
+        return _show(request, claim, {"status": "You skipped this item earlier."})
+    status = "None of the items that you skipped is free. If one comes free, you are given it first."
+    return _show_next(request, {"status": status})
 
 
 def _show_rated(request: PageRequest, claim_id: int, *, just_rated: bool = False) -> HttpResponse:
