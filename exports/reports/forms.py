@@ -6,6 +6,7 @@ from django.forms.models import model_to_dict
 from exports.models import Ceiling, GuardrailSettings
 from exports.reports.actions import MOST_MIN_ITEMS, USUAL_MIN_ITEMS
 from workspace.models import Project
+from workspace.web.edits import EditsForm
 
 Measure = Ceiling.Measure
 
@@ -20,7 +21,7 @@ BASES = {
 }
 
 
-class CeilingsForm(forms.Form):
+class CeilingsForm(EditsForm):
     """A percentage and a minimum for each measure. With no percentage, it has no ceiling."""
 
     def __init__(self, project: Project, data: Any = None) -> None:
@@ -57,7 +58,7 @@ class CeilingsForm(forms.Form):
         }
 
 
-class GuardrailForm(forms.Form):
+class GuardrailForm(EditsForm):
     score = forms.CharField(
         required=False,
         max_length=200,
@@ -80,7 +81,7 @@ class GuardrailForm(forms.Form):
         super().__init__(data, initial=model_to_dict(stored) if stored else {})
 
 
-class WebhookForm(forms.Form):
+class WebhookForm(EditsForm):
     url = forms.CharField(
         required=False,
         label="Webhook address",

@@ -3,7 +3,6 @@
 from django.conf import settings
 from django.contrib import messages
 from django.db import transaction
-from django.forms import Form
 from django.http import HttpResponse
 from django.shortcuts import redirect
 from django.views.decorators.http import require_GET, require_http_methods
@@ -17,6 +16,7 @@ from exports.reports.queries import REPORTS
 from workspace.access import Permission
 from workspace.errors import InputError
 from workspace.models import Project, Role, User
+from workspace.web.edits import EditsForm
 from workspace.web.forms import errors_on
 from workspace.web.pages import PageRequest, project_page, render_page
 
@@ -27,7 +27,7 @@ def report_settings(request: PageRequest, project: Project) -> HttpResponse:
     posted = request.POST.get("form")
     data = {posted: request.POST}
     webhook = Webhook.objects.filter(project=project).first()
-    forms: dict[str, Form] = {
+    forms: dict[str, EditsForm] = {
         "ceilings": CeilingsForm(project, data.get("ceilings")),
         "guardrail": GuardrailForm(project, data.get("guardrail")),
         "webhook": WebhookForm(data.get("webhook"), initial={"url": webhook and webhook.url}),
@@ -67,7 +67,7 @@ def alert_list(request: PageRequest, project: Project) -> HttpResponse:
     return render_page(request, "exports/reports/alerts.html", context)
 
 
-def _save(actor: User, project: Project, form: Form) -> str:
+def _save(actor: User, project: Project, form: EditsForm) -> str:
     if isinstance(form, CeilingsForm):
         for measure, ceiling in form.changes().items():
             if ceiling:
@@ -78,6 +78,8 @@ def _save(actor: User, project: Project, form: Form) -> str:
     if isinstance(form, GuardrailForm):
         describe_guardrail(actor, project, **form.cleaned_data)
         return "The guardrail's settings are saved."
+    if form.changed_meanwhile and not form.changed_data:
+        return "Someone changed the webhook after you opened the page. It is left as they set it."
     if url := form.cleaned_data["url"]:
         return f"The webhook is saved. Its signing secret, shown only now: {set_webhook(actor, project, url).secret}"
     remove_webhook(actor, project)

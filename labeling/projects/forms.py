@@ -9,6 +9,7 @@ from rubrics.schema.textyaml import MAX_BYTES
 from workspace.errors import InputError
 from workspace.models import Project
 from workspace.projects.actions import SETTINGS
+from workspace.web.edits import EditsForm
 
 OWN_FILE = "file"
 
@@ -40,7 +41,7 @@ class NewProjectForm(forms.Form):
         return self.built_in[self.cleaned_data["rubric"]]
 
 
-class SettingsForm(forms.ModelForm):  # type: ignore[type-arg]
+class SettingsForm(EditsForm, forms.ModelForm):  # type: ignore[type-arg]
     SECTIONS = {
         "Project": ["name"],
         "Reviewing": ["claim_minutes", "show_machine_signals", "mask_personal_data", "blurred_categories"],
@@ -102,4 +103,4 @@ class SettingsForm(forms.ModelForm):  # type: ignore[type-arg]
         return [(title, [self[name] for name in names]) for title, names in self.SECTIONS.items()]
 
     def changes(self) -> dict[str, object]:
-        return {name: self.cleaned_data[name] for name in SETTINGS}
+        return {name: self.cleaned_data[name] for name in self.changed_data}

@@ -9,6 +9,7 @@ from labeling.models import Round
 from labeling.rounds.plan import MAX_OVERLAP, MAX_SAMPLE, MAX_SEED, RoundPlan, possible_reviewers
 from rubrics.queries import current_version
 from workspace.models import Project
+from workspace.web.edits import EditsForm
 
 
 def _percent(label: str, help_text: str) -> forms.FloatField:
@@ -109,7 +110,7 @@ class RoundForm(forms.Form):
         return self.fields[name]
 
 
-class ChangeForm(forms.Form):
+class ChangeForm(EditsForm):
     name = forms.CharField(max_length=200)
     overlap = forms.IntegerField(
         label="Reviewers per item",

@@ -15,7 +15,7 @@ from labeling.rounds.forms import ChangeForm, RoundForm
 from labeling.rounds.plan import build_round, possible_reviewers
 from labeling.settlement.queries import COUNT_LIMIT
 from workspace.access import Permission
-from workspace.errors import InputError
+from workspace.errors import ConflictError, InputError
 from workspace.models import Project
 from workspace.web.forms import errors_on
 from workspace.web.pages import PageRequest, project_page, render_page
@@ -105,7 +105,10 @@ def round_reviewers(request: PageRequest, project: Project, round_id: int) -> Ht
 @project_page(Permission.MANAGE)
 @require_POST
 def move_round(request: PageRequest, project: Project, round_id: int, move: str) -> HttpResponseBase:
-    actions.MOVES[move](request.user, get_object_or_404(project.rounds, pk=round_id))
+    round = get_object_or_404(project.rounds, pk=round_id)
+    if move == "resume" and round.state == Round.State.CLOSED and request.POST.get("state", round.state) != round.state:
+        raise ConflictError(f"{round} was closed after you opened the page. Reopen it if you still want it to go on.")
+    actions.MOVES[move](request.user, round)
     return redirect("round", project.slug, round_id)
 
 

@@ -3,6 +3,7 @@ from django.contrib.auth.password_validation import validate_password
 
 from workspace.access import projects_of
 from workspace.models import ApiToken, Project, User
+from workspace.web.edits import EditsForm
 
 
 def _new_password(label: str) -> forms.CharField:
@@ -25,7 +26,7 @@ class NewAccountForm(forms.Form):
     password = _new_password("Password")
 
 
-class ProfileForm(forms.Form):
+class ProfileForm(EditsForm):
     display_name = forms.CharField(label="Your name", max_length=150, required=False)
     email = forms.EmailField(
         max_length=254, required=False, help_text="Only for never-event alerts, in projects that you lead."

@@ -9,9 +9,10 @@ from workspace.access import Permission
 from workspace.accounts.forms import NewAccountForm
 from workspace.accounts.provider import INVITATION_KEY, provider_name
 from workspace.accounts.sessions import sign_in
+from workspace.errors import ConflictError
 from workspace.members import actions
-from workspace.members.forms import InviteForm
-from workspace.models import Project, Role, User
+from workspace.members.forms import InviteForm, RoleForm
+from workspace.models import Project
 from workspace.web.forms import errors_on
 from workspace.web.links import absolute_url
 from workspace.web.pages import PageRequest, project_page, render_page
@@ -25,10 +26,11 @@ def members(request: PageRequest, project: Project) -> HttpResponse:
         invitation, secret = actions.invite(request.user, project, **form.cleaned_data)
         context = {"new_invitation": invitation, "link": absolute_url("join", secret, request=request)}
         form = InviteForm()
+    memberships = project.memberships.select_related("user").order_by("user__username")
     context |= {
         "form": form,
-        "roles": Role.choices,
-        "memberships": project.memberships.select_related("user").order_by("user__username"),
+        "memberships": memberships,
+        "rows": [(membership, RoleForm(membership)) for membership in memberships],
         "invitations": project.invitations.usable().order_by("-pk"),
         "is_local_only": not settings.PUBLIC_URL,
     }
@@ -38,12 +40,17 @@ def members(request: PageRequest, project: Project) -> HttpResponse:
 @project_page(Permission.MANAGE)
 @require_POST
 def change_member(request: PageRequest, project: Project, user_id: int) -> HttpResponse:
-    user = get_object_or_404(User, pk=user_id, memberships__project=project)
+    membership = get_object_or_404(project.memberships, user=user_id)
+    user = membership.user
     if "remove" in request.POST:
         actions.remove_member(request.user, project, user)
         messages.success(request, f"{user} is no longer in the project. Their ratings stay.")
     else:
-        membership = actions.set_member(request.user, project, user, request.POST.get("role", ""))
+        form = RoleForm(membership, request.POST)
+        if not form.is_valid() and form.changed_meanwhile:
+            raise ConflictError(f"Someone made {user} {membership.role} after you opened the page. Choose again.")
+        if form.has_changed():
+            membership = actions.set_member(request.user, project, user, form["role"].data or "")
         messages.success(request, f"The role of {user} is now {membership.role}.")
     return redirect("projects") if user == request.user else redirect("members", project.slug)
 
