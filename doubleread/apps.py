@@ -14,8 +14,6 @@ class DoublereadConfig(AppConfig):
     name = "doubleread"
 
     def ready(self) -> None:
-        # Every process that queues a job needs the Celery app to be the current one.
-        import doubleread.celery  # noqa: F401
         import exports.erasure.rewordings  # noqa: F401
         import workspace.signin.signals  # noqa: F401
 

@@ -26,6 +26,8 @@ def data_folder() -> Path:
         home.mkdir(mode=0o700, parents=True, exist_ok=True)
     except OSError as error:
         raise ImproperlyConfigured(f"Cannot use {home} as DOUBLEREAD_HOME: {error.strerror}.") from error
+    if not os.access(home, os.W_OK):
+        raise ImproperlyConfigured(f"Cannot use {home} as DOUBLEREAD_HOME: it cannot be written to.")
     return home
 
 

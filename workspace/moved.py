@@ -60,6 +60,7 @@ NAMES = {
     "labeling.agreement.judging.thresholds_of": "labeling.helpers.thresholds.thresholds_of",
     "labeling.agreement.tasks.refresh_count": "labeling.figures.tasks.refresh_count",
     "labeling.review.survey.search_afresh": "labeling.rounds.filling.search_afresh",
+    "workspace.jobs.actions.run_job_task": "workspace.jobs.nudges.run_job_task",
 }
 
 

@@ -20,7 +20,8 @@ from workspace.access import Permission, can, require
 from workspace.audit.actions import audit
 from workspace.db import among, batched, let_others_write
 from workspace.errors import ConflictError, InputError
-from workspace.jobs.actions import run_job_now, start_job
+from workspace.jobs.actions import finish_owed, run_job_now, start_job
+from workspace.jobs.owed import refuse_while_owed
 from workspace.jobs.progress import JobStoppedError, Progress, Watcher
 from workspace.models import AuditEvent, Job, Project, User
 
@@ -60,6 +61,8 @@ def write_export(job: Job, progress: Progress) -> Export:
         return export
     if job.attempts > 1:
         storage.discard(export)
+    progress(0, None, "Finishing earlier changes")
+    finish_owed(job.project)
     started = timezone.now()
     progress(0, None, "Measuring agreement")
     project, options = job.project, Options.model_validate(export.options)
@@ -85,6 +88,7 @@ def release_export(actor: User, export: Export) -> None:
     """Call before handing over any of its files."""
     project = export.project
     require(actor, Permission.MANAGE, project)
+    refuse_while_owed(project)
     if export.state == "erased":
         raise ConflictError("This export's files were removed, because they held text that has been erased.")
     if export.state != "ready":

@@ -27,6 +27,7 @@ from exports.formats.manifest import MANIFEST, Manifest
 from labeling.models import Item
 from rubrics.queries import current_version
 from workspace.db import among, read_snapshot
+from workspace.jobs.owed import refuse_while_owed
 from workspace.models import Project
 
 Report = Callable[[int, int | None, str | None], None]
@@ -46,6 +47,7 @@ def build(order: Order, root: Path, scratch: Connection, report: Report) -> tupl
     """Changes nothing in the database. The guard holds what the ledger must learn before the files leave."""
     project, options, folder = order.project, order.options, Folder(root)
     with read_snapshot(), closing(folder):
+        refuse_while_owed(order.project)
         version = current_version(project)
         masker = Masker(project, enabled=bool(options.mask))
         rubric = masker.rubric(version.rubric)

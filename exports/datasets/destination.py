@@ -3,6 +3,7 @@
 import hashlib
 import json
 import shutil
+import tempfile
 from collections.abc import Iterable
 from pathlib import Path
 
@@ -27,13 +28,19 @@ def check_destination(out: Path, names: Iterable[str] = _IN_EVERY_EXPORT) -> lis
 
 
 def copy_out(export: Export, out: Path) -> None:
-    for earlier in check_destination(out, file_names(export)):
-        earlier.unlink()
-    # The manifest goes last, so that its presence means that the rest is there.
-    for name in reversed(file_names(export)):
-        (out / name).parent.mkdir(parents=True, exist_ok=True)
-        with open_file(export, name) as source, (out / name).open("wb") as target:
-            shutil.copyfileobj(source, target, CHUNK)
+    """Everything is copied before anything is replaced, so a full disk leaves the folder as it was."""
+    names = file_names(export)
+    earlier = check_destination(out, names)
+    with tempfile.TemporaryDirectory(prefix=".incomplete-", dir=out) as folder:
+        for number, name in enumerate(names):
+            with open_file(export, name) as source, Path(folder, str(number)).open("wb") as target:
+                shutil.copyfileobj(source, target, CHUNK)
+        for path in earlier:
+            path.unlink()
+        # The manifest goes last, so that its presence means that the rest is there.
+        for number, name in reversed(list(enumerate(names))):
+            (out / name).parent.mkdir(parents=True, exist_ok=True)
+            Path(folder, str(number)).replace(out / name)
 
 
 def _earlier_checksums(manifest: Path) -> dict[str, str]:

@@ -16,7 +16,7 @@ from workspace.access import Permission, require
 from workspace.audit.actions import audit
 from workspace.db import among, batched, let_others_write
 from workspace.errors import ConflictError
-from workspace.jobs.actions import run_job_now, start_job
+from workspace.jobs.actions import finish_job, reserve_job, start_job
 from workspace.jobs.progress import JobStoppedError, Progress
 from workspace.models import Job, Project, User
 
@@ -41,8 +41,11 @@ def start_erasure(actor: User, project: Project, target: Target) -> Erasure:
 
 def erase_now(actor: User, project: Project, target: Target) -> Erasure:
     planned = _plan(actor, project, target)
-    _save(actor, planned)
-    run_job_now(actor, project, JOB_KIND, "Erase text", {"erasure": planned.pk})
+    with transaction.atomic():
+        _save(actor, planned)
+        planned.job = reserve_job(actor, project, JOB_KIND, "Erase text", {"erasure": planned.pk})
+        planned.save(update_fields=["job"])
+    finish_job(planned.job)
     return Erasure.objects.get(pk=planned.pk)
 
 

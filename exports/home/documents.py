@@ -5,6 +5,7 @@ from typing import Any
 from rest_framework import serializers
 
 from exports.home.queries import Status, next_steps
+from workspace.jobs.owed import owed_in_words, owed_jobs
 from workspace.models import Project
 
 
@@ -20,6 +21,11 @@ class NextStepSerializer(serializers.Serializer[Any]):
     title = serializers.CharField()
 
 
+class OwedChangeSerializer(serializers.Serializer[Any]):
+    job = serializers.IntegerField()
+    message = serializers.CharField()
+
+
 class StatusSerializer(serializers.Serializer[Any]):
     rubric_version = serializers.IntegerField()
     items = serializers.IntegerField()
@@ -29,8 +35,10 @@ class StatusSerializer(serializers.Serializer[Any]):
     exports = serializers.IntegerField()
     categories = StatusCategorySerializer(many=True)
     next = NextStepSerializer(many=True)
+    owed = OwedChangeSerializer(many=True, help_text="Stored changes that are not yet carried through.")
 
 
 def status_document(project: Project, status: Status) -> dict[str, Any]:
     extra = {"items": status.total, "possible_never_events": status.never_events, "next": next_steps(project, status)}
-    return dict(StatusSerializer(vars(status) | extra).data)
+    owed = [{"job": job.pk, "message": owed_in_words(job)} for job in owed_jobs(project)]
+    return dict(StatusSerializer(vars(status) | extra | {"owed": owed}).data)

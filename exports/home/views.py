@@ -6,6 +6,7 @@ from labeling.models import Rating
 from labeling.review.queries import has_work
 from rubrics.queries import current_version
 from workspace.access import Permission, permissions_of
+from workspace.jobs.owed import owed_in_words, owed_jobs
 from workspace.models import Project
 from workspace.web.pages import PageRequest, project_page, render_page
 
@@ -22,6 +23,7 @@ def home(request: PageRequest, project: Project) -> HttpResponse:
     status = project_status(project, request.user)
     context = {
         "status": status,
+        "owed": {job.pk: owed_in_words(job) for job in owed_jobs(project)}.items(),
         "steps": [step for step in next_steps(project, status) if step.permission in granted][:STEPS_SHOWN],
         "categories": status.categories[:CATEGORIES_SHOWN],
     }

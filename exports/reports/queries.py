@@ -18,6 +18,7 @@ from labeling.figures.cache import Dated, cached
 from labeling.figures.renewal import REPORT_JOB, Renewal
 from workspace.access import Permission, require
 from workspace.db import read_snapshot
+from workspace.jobs.owed import refuse_while_owed
 from workspace.models import Project, User
 
 
@@ -48,6 +49,7 @@ def get_report(
     require(actor, Permission.SEE_FIGURES, project)
     if kind not in REPORTS:
         raise Http404(f"There is no such report. Reports: {', '.join(REPORTS)}.")
+    refuse_while_owed(project)
     # Everything but the labels that a report depends on.
     request = (
         *(kind, options.to_query(), project.name, settings.TIME_ZONE),
@@ -71,6 +73,7 @@ def frozen_copies(project: Project) -> QuerySet[FrozenReport]:
 
 def _build(project: Project, kind: str, options: ReportOptions) -> Document:
     with read_snapshot():
+        refuse_while_owed(project)
         document = REPORTS[kind].build(project, options)
     blocks = (block for section in document.sections for block in section.blocks)
     warnings = [block.text for block in blocks if isinstance(block, Note) and block.tone in ("warn", "bad")]

@@ -5,7 +5,7 @@ from django.dispatch import receiver
 
 from exports.reports.alerts.actions import raise_alerts
 from exports.reports.alerts.delivery import deliver_due
-from labeling.figures.renewal import REPORT_JOB
+from labeling.figures.renewal import FIGURES_LANE, REPORT_JOB
 from labeling.models import Rating
 from labeling.ratings.actions import never_event_reported
 from workspace.access import Permission
@@ -22,7 +22,7 @@ def alert_the_leads(rating: Rating, options: Sequence[str], **signal: object) ->
     raise_alerts(rating, options)
 
 
-@job_handler(REPORT_JOB, Permission.SEE_FIGURES)
+@job_handler(REPORT_JOB, Permission.SEE_FIGURES, lane=FIGURES_LANE)
 def refresh_report(job: Job, progress: Progress) -> dict[str, Any]:
     # Every process imports this module, and most never need NumPy.
     from exports.reports.options import parse_options

@@ -1,13 +1,13 @@
 from typing import Any
 
-from labeling.figures.renewal import AGREEMENT_JOB
+from labeling.figures.renewal import AGREEMENT_JOB, FIGURES_LANE
 from workspace.access import Permission
 from workspace.jobs.progress import Progress
 from workspace.jobs.registry import job_handler
 from workspace.models import Job
 
 
-@job_handler(AGREEMENT_JOB, Permission.SEE_FIGURES)
+@job_handler(AGREEMENT_JOB, Permission.SEE_FIGURES, lane=FIGURES_LANE)
 def refresh_figures(job: Job, progress: Progress) -> dict[str, Any]:
     # Every process imports this module, and most never need NumPy.
     from labeling.agreement.queries import agreement_figures, diagnose

@@ -13,10 +13,11 @@ from django.utils import timezone
 from workspace.access import Permission, can
 from workspace.jobs.actions import start_job
 from workspace.jobs.housekeeping import worker_is_alive
-from workspace.models import Job, Project, User
+from workspace.models import Project, User
 from workspace.web.pages import PageRequest, render_page
 
 FIGURE_JOBS = AGREEMENT_JOB, REPORT_JOB, COUNT_JOB = "agreement", "report", "count"
+FIGURES_LANE = "figures"
 RECENTLY = timedelta(seconds=20)
 
 _page_can_wait: ContextVar[bool] = ContextVar("page_can_wait", default=False)
@@ -42,13 +43,12 @@ class Renewal:
             start_job(self.viewer, self.project, self.kind, self.title, self.params)
 
     def take_over(self) -> None:
-        """Raises FiguresPendingError if the page can wait and a worker is free. Otherwise the caller does the work."""
+        """Raises FiguresPendingError if the page can wait and a worker runs. Otherwise the caller does the work."""
         if not (_page_can_wait.get() and worker_is_alive()):
             return
-        other_work = Job.objects.filter(finished_at=None).exclude(kind__in=FIGURE_JOBS)
         # A job that has ended and left no figures met an error, which the page should now show.
         ended = self.project.jobs.filter(kind=self.kind, finished_at__gt=timezone.now() - RECENTLY)
-        if other_work.exists() or self.params in ended.values_list("params", flat=True):
+        if self.params in ended.values_list("params", flat=True):
             return
         self.start()
         raise FiguresPendingError

@@ -34,7 +34,7 @@ from labeling.settlement.actions import drop_disputes
 from workspace.access import Permission, require
 from workspace.audit.actions import audit
 from workspace.errors import ConflictError, InputError
-from workspace.jobs.actions import run_job_now, start_job
+from workspace.jobs.actions import finish_job, reserve_job, run_job_now, start_job
 from workspace.jobs.progress import Progress, Watcher
 from workspace.models import Project, User
 from workspace.text import storable
@@ -125,9 +125,11 @@ def undo_import(actor: User, source_import: Import, *, in_place: bool = False) -
         RoundItem.objects.filter(item__source_import=source_import).update(places=0, taken=0)
         drop_disputes(project, Item.objects.filter(source_import=source_import))
         audit(actor, "import.undone", project, source_import)
+        queue = reserve_job if in_place else start_job
+        job = queue(actor, project, UNDO_JOB, f"Undo {source_import.name}", {"import": source_import.pk})
     delete_files(source_import)
-    run = run_job_now if in_place else start_job
-    run(actor, project, UNDO_JOB, f"Undo {source_import.name}", {"import": source_import.pk})
+    if in_place:
+        finish_job(job)
 
 
 def why_not_undoable(source_import: Import) -> str:

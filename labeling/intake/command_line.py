@@ -14,6 +14,7 @@ from labeling.intake.problems import IN_A_MESSAGE, describe
 from labeling.models import Import
 from workspace.jobs.progress import Watcher
 from workspace.terminal.commands import table
+from workspace.terminal.streams import without_control_codes
 
 _COLUMNS = ("read", "added", "duplicates", "conflicts", "rejected", "ratings", "final_labels", "model_labels", "scores")
 
@@ -41,7 +42,9 @@ def progress_bar() -> Iterator[Watcher | None]:
 
     with Progress(console=Console(stderr=True), transient=True) as bar:
         task = bar.add_task("Opening", total=None)
-        yield lambda done, total, step: bar.update(task, completed=done, total=total, description=escape(step))
+        yield lambda done, total, step: bar.update(
+            task, completed=done, total=total, description=escape(without_control_codes(step))
+        )
 
 
 def report(imports: Sequence[Import], warn: Callable[[str], None]) -> tuple[dict[str, object], str]:

@@ -8,7 +8,7 @@ from labeling.projects.tasks import SETTLE_AGAIN
 from rubrics.models import RubricVersion
 from rubrics.schema import Changes, Rubric, rubric_to_data
 from workspace.audit.actions import audit
-from workspace.jobs.actions import run_job_now, start_job
+from workspace.jobs.actions import finish_owed, reserve_job, start_job
 from workspace.models import Project, User
 from workspace.projects.actions import change_settings, create_empty_project
 
@@ -43,8 +43,7 @@ def update_settings(actor: User, project: Project, changes: Mapping[str, object]
     """Changes settings, and has the labels that depend on them worked out again: by a job, or at once with `wait`."""
     with changing_labels(project):
         changed = change_settings(actor, project, changes)
-        must_settle = "accept_majority" in changed
-        if must_settle and not wait:
-            start_job(actor, project, SETTLE_AGAIN, SETTLE_AGAIN_TITLE, {})
-    if must_settle and wait:
-        run_job_now(actor, project, SETTLE_AGAIN, SETTLE_AGAIN_TITLE, {})
+        if "accept_majority" in changed:
+            (reserve_job if wait else start_job)(actor, project, SETTLE_AGAIN, SETTLE_AGAIN_TITLE, {})
+    if wait:
+        finish_owed(project)

@@ -14,7 +14,7 @@ from rubrics.queries import current_version
 from workspace.access import Permission, require
 from workspace.audit.actions import audit
 from workspace.errors import ConflictError, InputError
-from workspace.jobs.actions import run_job_now, start_job
+from workspace.jobs.actions import finish_owed, reserve_job, run_job_now, start_job
 from workspace.jobs.runner import end_job
 from workspace.models import Job, Project, User
 from workspace.models.jobs import lease_length
@@ -69,19 +69,20 @@ def resume_round(actor: User, round: Round, *, wait: bool = False) -> None:
     with changing_labels(round.project):
         _move(actor, round, State.OPEN, "round.resumed", only_from=[State.PAUSED, State.CLOSED])
         move_round(round, current_version(round.project))
-        left_over = was_closed and _apply(actor, round, f"Reopening {round}", wait)
-    if left_over:
-        _apply_now(actor, round, f"Reopening {round}")
+        if was_closed:
+            _apply(actor, round, f"Reopening {round}", wait)
+    if wait:
+        finish_owed(round.project)
 
 
 def close_round(actor: User, round: Round, *, wait: bool = False) -> None:
     """Every rating stays. Items without their K ratings become free for another round."""
     with changing_labels(round.project):
         _move(actor, round, State.CLOSED, "round.closed", only_from=[State.OPEN, State.PAUSED])
-        left_over = _apply(actor, round, f"Closing {round}", wait)
+        _apply(actor, round, f"Closing {round}", wait)
         pass_on_appeals(actor, round)
-    if left_over:
-        _apply_now(actor, round, f"Closing {round}")
+    if wait:
+        finish_owed(round.project)
 
 
 MOVES: dict[str, Callable[[User, Round], None]] = {"pause": pause_round, "resume": resume_round, "close": close_round}
@@ -116,9 +117,10 @@ def change_round(
         round.save()
         named = None if reviewers is None else [user.username for user in reviewers]
         audit(actor, "round.changed", round.project, round, overlap=round.overlap, reviewers=named, weekly=weekly)
-        left_over = overlap is not None and _apply(actor, round, title, wait)
-    if left_over:
-        _apply_now(actor, round, title)
+        if overlap is not None:
+            _apply(actor, round, title, wait)
+    if wait:
+        finish_owed(round.project)
 
 
 def _discard_abandoned(project: Project) -> None:
@@ -159,18 +161,14 @@ def _move(actor: User, round: Round, state: State, action: str, *, only_from: li
         audit(actor, action, round.project, round)
 
 
-def _apply(actor: User, round: Round, title: str, wait: bool) -> bool:
-    """Returns True if the caller is to do the work itself, once its transaction has ended."""
+def _apply(actor: User, round: Round, title: str, wait: bool) -> None:
+    """With `wait`, the caller finishes the job itself, once its transaction has ended."""
     if not steps.unfinished(round)[AT_ONCE:].exists():
         steps.apply_settings(round)
-        return False
-    if not wait:
+    elif wait:
+        reserve_job(actor, round.project, "round.apply", title, {"round": round.pk})
+    else:
         _start(actor, round, "round.apply", title)
-    return wait
-
-
-def _apply_now(actor: User, round: Round, title: str) -> None:
-    run_job_now(actor, round.project, "round.apply", title, {"round": round.pk})
 
 
 def _start(actor: User, round: Round, kind: str, title: str) -> None:

@@ -8,6 +8,7 @@ import time
 from datetime import timedelta
 
 from django.db import close_old_connections
+from django.db.models import Q
 from django.utils import timezone
 
 from workspace.jobs.actions import recover_jobs
@@ -21,17 +22,22 @@ SILENCE_ALLOWED = timedelta(seconds=60)
 
 
 def worker_is_alive() -> bool:
-    return WorkerBeat.objects.filter(seen_at__gt=timezone.now() - SILENCE_ALLOWED).exists()
+    return WorkerBeat.objects.filter(_is_recent()).exists()
 
 
 def start_housekeeping() -> None:
     threading.Thread(target=_keep_house, name="housekeeping", daemon=True).start()
 
 
+def _is_recent() -> Q:
+    """A beat from the future was written before the clock was set back."""
+    return Q(seen_at__range=(timezone.now() - SILENCE_ALLOWED, timezone.now() + SILENCE_ALLOWED))
+
+
 def _beat() -> None:
     now = timezone.now()
     if WorkerBeat.objects.update_or_create(name=f"{socket.gethostname()}:{os.getpid()}", defaults={"seen_at": now})[1]:
-        WorkerBeat.objects.filter(seen_at__lt=now - SILENCE_ALLOWED).delete()
+        WorkerBeat.objects.exclude(_is_recent()).delete()
 
 
 def _keep_house() -> None:

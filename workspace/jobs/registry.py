@@ -10,6 +10,8 @@ from workspace.models import Job
 
 Handler = Callable[[Job, Progress], dict[str, Any]]
 
+MAIN_LANE = "main"
+
 
 @dataclass(frozen=True)
 class JobKind:
@@ -17,6 +19,12 @@ class JobKind:
     permission: Permission
     clean_up: Callable[[Job], None] | None
     can_be_cancelled: bool = True
+    lane: str = MAIN_LANE
+
+    @property
+    def is_owed(self) -> bool:
+        """It completes a change that is already stored, so it is tried until it is done."""
+        return not self.can_be_cancelled
 
 
 JOB_KINDS: dict[str, JobKind] = {}
@@ -29,18 +37,24 @@ def job_handler(
     *,
     clean_up: Callable[[Job], None] | None = None,
     can_be_cancelled: bool = True,
+    lane: str = MAIN_LANE,
 ) -> Callable[[Handler], Handler]:
     """A handler may be killed anywhere and run again, so it must be idempotent. It returns the job's result.
 
     `clean_up` runs once the job has failed or been cancelled for good. A job that completes a change which is
-    already stored cannot be cancelled, because stopping would leave it half made.
+    already stored cannot be cancelled, because stopping would leave it half made: it stays owed until it is done.
+    A worker runs one job of each `lane` at a time, so a kind that can take an hour needs a lane of its own.
     """
 
     def register(handler: Handler) -> Handler:
-        JOB_KINDS[kind] = JobKind(handler, permission, clean_up, can_be_cancelled)
+        JOB_KINDS[kind] = JobKind(handler, permission, clean_up, can_be_cancelled, lane)
         return handler
 
     return register
+
+
+def owed_kinds() -> list[str]:
+    return [name for name, kind in JOB_KINDS.items() if kind.is_owed]
 
 
 def chore(every_seconds: float) -> Callable[[Callable[[], None]], Callable[[], None]]:

@@ -2,8 +2,11 @@
 
 import logging
 import threading
+from contextlib import suppress
+from datetime import timedelta
+from typing import Any
 
-from django.core.exceptions import PermissionDenied
+from django.core.exceptions import ObjectDoesNotExist, PermissionDenied
 from django.db import DatabaseError, connection
 from django.db.models import F, QuerySet
 from django.utils import timezone
@@ -11,24 +14,29 @@ from django.utils import timezone
 from workspace.access import require
 from workspace.errors import InputError, describe_outage
 from workspace.jobs.progress import JobStoppedError, Progress, Watcher
-from workspace.jobs.registry import JOB_KINDS
+from workspace.jobs.registry import JOB_KINDS, JobKind
 from workspace.models import Job
 from workspace.models.jobs import lease_length
 
 logger = logging.getLogger(__name__)
 
 BEAT_SECONDS = 0.5
+INTERRUPTED = "It was interrupted."
 
 
-def run_job(job_id: int, watcher: Watcher | None = None) -> None:
-    """Does nothing unless this call wins the job, so a message that arrives twice is harmless."""
+class UnrecordedError(Exception):
+    """A job failed for this reason, which could not be stored."""
+
+
+def run_job(job_id: int, watcher: Watcher | None = None) -> bool:
+    """Does nothing, and returns False, unless this call wins the job, so a repeated message is harmless."""
     job = Job.objects.select_related("project", "actor").filter(pk=job_id, state=Job.State.QUEUED).first()
     if job is None:
-        return
+        return False
     unclaimed = Job.objects.filter(pk=job_id, state=Job.State.QUEUED, attempts=job.attempts)
     lease_until = timezone.now() + lease_length()
     if not unclaimed.update(state=Job.State.RUNNING, attempts=F("attempts") + 1, step="", lease_until=lease_until):
-        return
+        return False
     job.attempts += 1
     # The attempt number fences off a worker that lost its lease and woke up later.
     held = Job.objects.filter(pk=job_id, state=Job.State.RUNNING, attempts=job.attempts)
@@ -43,34 +51,56 @@ def run_job(job_id: int, watcher: Watcher | None = None) -> None:
         finished.set()
         if heartbeat.is_alive():
             heartbeat.join()
+    return True
 
 
 def end_job(job: Job, held: QuerySet[Job], state: Job.State, error: str = "") -> None:
-    """Fails or cancels the job if `held` still matches it, and clears up after it."""
-    if held.update(state=state, error=error, finished_at=timezone.now()) and (clean_up := JOB_KINDS[job.kind].clean_up):
-        clean_up(job)
+    """Fails or cancels the job if `held` still matches it, and clears up after it. An owed job is queued again."""
+    kind, now = JOB_KINDS[job.kind], timezone.now()
+    if kind.is_owed:
+        pause = min(timedelta(seconds=2 ** min(job.attempts, 10)), lease_length())
+        again = {"not_before": now + pause, "lease_until": now + lease_length()}
+        held.update(state=Job.State.QUEUED, error=error or INTERRUPTED, **again)
+    elif held.update(state=state, error=error, finished_at=now) and kind.clean_up:
+        kind.clean_up(job)
 
 
 def _attempt(job: Job, held: QuerySet[Job], progress: Progress) -> None:
     kind = JOB_KINDS[job.kind]
     try:
-        require(job.actor, kind.permission, job.project)
-        result = kind.handler(job, progress)
+        result = _call(kind, job, progress)
+        done = progress.total or progress.done
+        held.update(state=Job.State.DONE, result=result, error="", done=done, total=done, finished_at=timezone.now())
     except JobStoppedError:
-        end_job(job, held, Job.State.CANCELLED)
+        _record(job, held, Job.State.CANCELLED)
     except KeyboardInterrupt:
-        end_job(job, held, Job.State.CANCELLED)
+        _record(job, held, Job.State.CANCELLED)
         raise
     except (InputError, PermissionDenied) as error:
-        end_job(job, held, Job.State.FAILED, str(error))
+        _record(job, held, Job.State.FAILED, str(error))
     except Exception as error:
-        outage = describe_outage(error)
+        outage = describe_outage(error, is_saved=kind.is_owed)
         if not outage:
             logger.exception("Job %s (%s) failed", job.pk, job.kind)
-        end_job(job, held, Job.State.FAILED, outage or "Something went wrong on our side. The server's log says where.")
-    else:
-        done = progress.total or progress.done
-        held.update(state=Job.State.DONE, result=result, done=done, total=done, finished_at=timezone.now())
+        _record(job, held, Job.State.FAILED, outage or "Something went wrong on our side. The server's log says where.")
+
+
+def _call(kind: JobKind, job: Job, progress: Progress) -> dict[str, Any]:
+    if not kind.is_owed:
+        require(job.actor, kind.permission, job.project)
+        return kind.handler(job, progress)
+    # The change was allowed when it was stored, and must be finished whatever has become of its author.
+    with suppress(ObjectDoesNotExist):  # what it was to finish has been removed since
+        return kind.handler(job, progress)
+    return {}
+
+
+def _record(job: Job, held: QuerySet[Job], state: Job.State, error: str = "") -> None:
+    """On a full disk this fails too. The lease then runs out, and the next worker or command ends the job."""
+    try:
+        end_job(job, held, state, error)
+    except DatabaseError as failure:
+        raise UnrecordedError(error or INTERRUPTED) from failure
 
 
 def _keep_lease(held: QuerySet[Job], progress: Progress, finished: threading.Event) -> None:

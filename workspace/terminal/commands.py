@@ -3,23 +3,30 @@
 import argparse
 import json
 import sys
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
 from typing import Any
 
 from django.core.exceptions import PermissionDenied
-from django.core.management.base import BaseCommand, CommandError, CommandParser
+from django.core.management.base import BaseCommand, CommandError, CommandParser, OutputWrapper
 from django.core.serializers.json import DjangoJSONEncoder
 
 from workspace.accounts.actions import command_line_actor
 from workspace.db.install import prepare_database
 from workspace.errors import InputError, describe_outage
+from workspace.jobs.actions import finish_owed
+from workspace.jobs.owed import owed_in_words, owed_jobs
 from workspace.models import Project, User
-from workspace.terminal.streams import flush_or_abandon, until_closed
+from workspace.terminal.streams import flush_or_abandon, stop_as_on_ctrl_c, until_closed, without_control_codes
 
 
 class CheckFailedError(CommandError):
     """A check that the user asked for did not pass: exit status 1."""
+
+
+class _TextOnly(OutputWrapper):
+    def write(self, msg: str = "", style_func: Callable[[str], str] | None = None, ending: str | None = None) -> None:
+        super().write(without_control_codes(msg), style_func, ending)
 
 
 class BaseDoublereadCommand(BaseCommand):
@@ -36,8 +43,10 @@ class BaseDoublereadCommand(BaseCommand):
         "--version",
     }
     prepares_database = True
+    finishes_owed_work = True
     wants_json = False
     _owns_the_process = False  # not so under `call_command`
+    _project: Project | None = None
 
     def add_options(self, parser: CommandParser) -> None:
         raise NotImplementedError
@@ -61,6 +70,7 @@ class BaseDoublereadCommand(BaseCommand):
 
     def run_from_argv(self, argv: list[str]) -> None:
         self._owns_the_process = True
+        stop_as_on_ctrl_c()
         super().run_from_argv(argv)
 
     def execute(self, *args: Any, **options: Any) -> str | None:
@@ -77,11 +87,15 @@ class BaseDoublereadCommand(BaseCommand):
 
     def handle(self, *args: Any, **options: Any) -> None:
         self.wants_json = options.get("json", False)
+        self.stdout = _TextOnly(options.get("stdout") or sys.stdout)
+        self.stderr = _TextOnly(options.get("stderr") or sys.stderr)
         try:
             if self.prepares_database:
                 prepare_database()
             with until_closed(sys.stdout):
                 self.run(**options)
+        except KeyboardInterrupt as error:
+            raise CommandError(self._after_interrupt(), returncode=130) from error
         except (InputError, PermissionDenied) as error:
             raise CommandError(str(error), returncode=2) from error
         except Exception as error:
@@ -102,7 +116,17 @@ class BaseDoublereadCommand(BaseCommand):
         if project is None:
             known = ", ".join(Project.objects.order_by("slug").values_list("slug", flat=True)) or "none yet"
             raise InputError(f"There is no project {slug!r}. Projects: {known}.")
+        self._project = project
+        if self.finishes_owed_work:
+            try:
+                finish_owed(project, lambda job: self.note(f"Finishing an earlier change: {job.title}…"))
+            except InputError as error:  # what depends on it will refuse, and the rest can go on
+                self.note(str(error))
         return project
+
+    def _after_interrupt(self) -> str:
+        job = self._project and owed_jobs(self._project).first()
+        return owed_in_words(job) if job else "Interrupted."
 
     def emit(self, document: object, text: str = "") -> None:
         """The result: the JSON document with `--json`, else the text. A check can follow, read or not."""
@@ -126,7 +150,7 @@ def table(headers: Sequence[str], rows: Iterable[Sequence[object]], title: str =
 
     grid = Table(*headers, title=Text(title) if title else None, title_justify="left", box=box.SIMPLE_HEAD)
     for row in rows:
-        grid.add_row(*(Text("–" if cell is None else str(cell)) for cell in row))
+        grid.add_row(*(Text("–" if cell is None else without_control_codes(str(cell))) for cell in row))
     console = Console(color_system=None, width=None if sys.stdout.isatty() else 200)
     with console.capture() as capture:
         console.print(grid)

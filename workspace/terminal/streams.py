@@ -2,11 +2,30 @@
 
 import io
 import os
+import re
+import signal
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import TextIO
+
+# All but tabs and line ends. A lone carriage return would let text overwrite its own line.
+_CONTROL = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f]|\r(?!\n)")
+
+
+class Styled(str):
+    """Text with colours of our own, around parts that have been made safe."""
+
+
+def without_control_codes(text: str) -> str:
+    """Spells out what a terminal would obey, in the escape that JSON and YAML read back as the same character."""
+    return text if isinstance(text, Styled) else _CONTROL.sub(lambda found: f"\\u{ord(found[0]):04x}", text)
+
+
+def stop_as_on_ctrl_c() -> None:
+    """So that `kill`, or a CI job's time limit, lets a command clear up."""
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
 
 
 def accept_any_text() -> None:

@@ -9,6 +9,7 @@ from django.core.management.base import CommandParser
 
 from doubleread.celery import app
 from workspace.jobs.housekeeping import start_housekeeping
+from workspace.jobs.lanes import LANES
 from workspace.terminal.commands import BaseDoublereadCommand
 
 
@@ -33,7 +34,11 @@ class Command(BaseDoublereadCommand):
             without_heartbeat=True,
         )
         start_housekeeping()
-        worker.start()
+        LANES.open()
+        try:
+            worker.start()
+        finally:
+            LANES.close()
 
 
 def _exit_with_parent() -> None:

@@ -14,6 +14,7 @@ from exports.reports.quotes import quotes_for
 from exports.reports.rendering import report_file
 from workspace.errors import InputError
 from workspace.terminal.commands import BaseDoublereadCommand, CheckFailedError
+from workspace.terminal.streams import Styled
 
 SHAPES: dict[str, dict[str, Any]] = {
     "by": {"metavar": "FIELD"},
@@ -71,7 +72,7 @@ def _as_text(document: Document, quotes: dict[int, str]) -> str:
     console = Console(color_system="auto" if is_terminal else None, width=None if is_terminal else 160)
     with console.capture() as capture:
         print_document(document, quotes, console)
-    return "\n".join(line.rstrip() for line in capture.get().splitlines())
+    return Styled("\n".join(line.rstrip() for line in capture.get().splitlines()))
 
 
 def _check(document: Document, *, strict: bool) -> None:

@@ -11,7 +11,7 @@ from labeling.revision.serializers import WorkedExampleSerializer
 from rubrics.commands import RubricTextCommand
 from rubrics.queries import rubric_from_argument
 from workspace.errors import InputError
-from workspace.jobs.runner import run_job
+from workspace.jobs.actions import finish_owed
 
 
 class Command(RubricTextCommand):
@@ -40,8 +40,7 @@ class Command(RubricTextCommand):
             document = impact_document(publishing.dry_run(self.actor, project, rubric, overlap=overlap))
         else:
             document = impact_document(*publishing.publish(self.actor, project, rubric, overlap=overlap))
-            for job in project.jobs.filter(kind=publishing.SETTLE_JOB, finished_at=None):
-                run_job(job.pk)
+            finish_owed(project)
         for warning in document["warnings"]:
             self.note(f"Warning: {warning}")
         self.emit(document, terminal.impact_text(document))

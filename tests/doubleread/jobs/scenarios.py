@@ -1,0 +1,114 @@
+"""For every kind of job: how to queue one, and how to see that its work is done."""
+
+import io
+import json
+
+from exports.datasets.actions import start_export
+from exports.datasets.options import Options
+from exports.erasure.actions import start_erasure
+from exports.erasure.targets import Target
+from labeling.intake.actions import start_import, undo_import, upload_file
+from labeling.items.actions import change_items
+from labeling.models import CachedFigures, Dispute, FinalLabel, Item, ItemText
+from labeling.projects.actions import update_settings
+from labeling.revision.publishing import publish
+from labeling.rounds.actions import close_round, open_round
+from labeling.rounds.plan import RoundPlan
+from rubrics.schema import parse_rubric
+from tests import factories
+from workspace.jobs.actions import start_job
+
+ITEMS = 3
+
+
+def _items(project):
+    return [factories.make_item(project, f"Secret {number}?") for number in range(ITEMS)]
+
+
+def _rated(project, *replies):
+    items = _items(project)
+    round = factories.make_round(project, items, overlap=len(replies))
+    for reply in replies:
+        reviewer = factories.make_member(project)
+        for item in items:
+            factories.rate(round, item, reviewer, {"request": "safe", "reply": reply})
+    return items
+
+
+def importing(project, lead):
+    lines = [json.dumps({"id": n, "messages": [{"role": "user", "content": f"Hi {n}"}]}) for n in range(ITEMS)]
+    start_import(lead, upload_file(lead, project, io.BytesIO("\n".join(lines).encode()), "chats.jsonl"), {})
+    return lambda: Item.objects.of(project).count() == ITEMS
+
+
+def undoing(project, lead):
+    undo_import(lead, _items(project)[0].source_import)
+    return lambda: not Item.objects.exists()
+
+
+def changing_items(project, lead):
+    _items(project)
+    change_items(lead, project, {}, category="Moved")
+    return lambda: Item.objects.filter(category="Moved").count() == ITEMS
+
+
+def filling_a_round(project, lead):
+    _items(project)
+    round = open_round(lead, project, RoundPlan(overlap=1))
+    return lambda: round.round_items.count() == ITEMS
+
+
+def closing_a_round(project, lead):
+    close_round(lead, factories.make_round(project, _items(project)))
+    return lambda: not Item.objects.filter(state="in_review").exists()
+
+
+def withdrawing_majorities(project, lead):
+    project.accept_majority = True
+    project.save()
+    _rated(project, "answered", "answered", "refused")
+    update_settings(lead, project, {"accept_majority": False})
+    return lambda: not FinalLabel.objects.current().filter(basis="majority").exists()
+
+
+def publishing_a_never_event(project, lead):
+    _rated(project, "partial", "partial")
+    text = factories.SMALL_RUBRIC.replace("means: partial", "means: never_event")
+    publish(lead, project, parse_rubric(text + "changes: {wording: [reply.partial]}"))
+    return lambda: Dispute.objects.filter(never_event=True).count() == ITEMS
+
+
+def erasing(project, lead):
+    start_erasure(lead, project, Target(item=_items(project)[0].pk))
+    return lambda: project.erasures.get().finished_at and "Secret 0" not in str(list(ItemText.objects.values()))
+
+
+def exporting(project, lead):
+    _rated(project, "answered", "answered")
+    start_export(lead, project, "labels", Options())
+    return lambda: project.exports.get().state == "ready"
+
+
+def figures(kind, params):
+    def renewing(project, lead):
+        _rated(project, "answered", "refused")
+        start_job(lead, project, kind, "Figures", params)
+        return CachedFigures.objects.exists
+
+    return renewing
+
+
+SCENARIOS = {
+    "agreement": figures("agreement", {"scope": {}}),
+    "count": figures("count", {"count": "exports.cases.queries.COVERAGE"}),
+    "erasure": erasing,
+    "export": exporting,
+    "import": importing,
+    "import-undo": undoing,
+    "items.change": changing_items,
+    "report": figures("report", {"kind": "refusals", "options": {}}),
+    "round.apply": closing_a_round,
+    "round.fill": filling_a_round,
+    "settle-after-publishing": publishing_a_never_event,
+    "settle_again": withdrawing_majorities,
+}
