@@ -78,6 +78,8 @@ class ApiToken(models.Model):
     active_at = models.DateTimeField(default=timezone.now)
     expires_at = models.DateTimeField(null=True)
     revoked_at = models.DateTimeField(null=True)
+    # Ids of the projects that it never reaches again: a lead there revoked it, or removed its owner.
+    closed_projects = models.JSONField(default=list)
     # For the rate limit: a minute since 1970, and the requests that processes have reported in it.
     counted_minute = models.PositiveIntegerField(default=0)
     counted_requests = models.PositiveIntegerField(default=0)
@@ -86,3 +88,7 @@ class ApiToken(models.Model):
 
     def __str__(self) -> str:
         return self.name
+
+    def is_open_to(self, project_id: int) -> bool:
+        """Its owner needs a role there too."""
+        return self.project_id in (None, project_id) and project_id not in self.closed_projects
