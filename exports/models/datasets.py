@@ -22,6 +22,8 @@ class Export(models.Model):
     created_at = models.DateTimeField(default=timezone.now)
     finished_at = models.DateTimeField(null=True)
     erased_at = models.DateTimeField(null=True)
+    # False while the ledger knows only its whole prompts. See `exports.datasets.earlier`.
+    turns_bound = models.BooleanField(default=False)
 
     def __str__(self) -> str:
         return f"Export {self.pk}"

@@ -20,6 +20,8 @@ class Erasure(models.Model):
     created_by = models.ForeignKey("workspace.User", models.PROTECT, related_name="+")
     created_at = models.DateTimeField(default=timezone.now)
     finished_at = models.DateTimeField(null=True)
+    # SQLite's files were in use and may still hold scraps of the text. A chore tries again.
+    left_scraps = models.BooleanField(default=False)
 
     def __str__(self) -> str:
         return f"Erasure {self.pk}"

@@ -11,7 +11,8 @@ from labeling.models.items import (
     Side,
 )
 from labeling.models.labels import CorrectedReply, Decision, Dispute, FinalLabel, LabelClock, Referral
-from labeling.models.ledger import CaseResult, ExportedPrompt, SuiteCase
+from labeling.models.ledger import CaseResult, ErasedReply, ExportedPrompt, ExportedTurn, SuiteCase
+from labeling.models.masking import SealedWords, SealingKey
 from labeling.models.ratings import Answer, Disclosure, Rating
 from labeling.models.revision import Publication, Trial, WorkedExample
 from labeling.models.rounds import Claim, Round, RoundItem, Stratum
@@ -26,7 +27,9 @@ __all__ = [
     "Decision",
     "Disclosure",
     "Dispute",
+    "ErasedReply",
     "ExportedPrompt",
+    "ExportedTurn",
     "FinalLabel",
     "Import",
     "Item",
@@ -41,6 +44,8 @@ __all__ = [
     "RoundItem",
     "SavedMapping",
     "Score",
+    "SealedWords",
+    "SealingKey",
     "Side",
     "Stratum",
     "SuiteCase",

@@ -118,6 +118,8 @@ class CorrectedReply(models.Model):
     written_by = models.ForeignKey("workspace.User", models.PROTECT, related_name="+")
     approved_by = models.ForeignKey("workspace.User", models.PROTECT, null=True, related_name="+")
     created_at = models.DateTimeField(default=timezone.now)
+    # When a suggestion was replaced or taken back. From then on nobody can approve it.
+    withdrawn_at = models.DateTimeField(null=True)
 
     def __str__(self) -> str:
         return f"Corrected reply to item {self.item_id}"

@@ -17,6 +17,34 @@ class ExportedPrompt(models.Model):
         return f"{self.prompt_hash[:16]} ({self.side})"
 
 
+class ExportedTurn(models.Model):
+    """A user turn that has left as part of a longer prompt. It is a hash, and survives erasure."""
+
+    project = models.ForeignKey("workspace.Project", models.PROTECT, related_name="+", db_index=False)
+    turn_hash = models.CharField(max_length=64)
+    side = models.CharField(max_length=8, choices=Side)
+    # It was what a row asked, and not only the lead-up. Such a turn keeps its side even if it becomes common.
+    was_asked = models.BooleanField()
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["project", "turn_hash", "side", "was_asked"], name="one_entry_per_turn")
+        ]
+
+    def __str__(self) -> str:
+        return f"{self.turn_hash[:16]} ({self.side})"
+
+
+class ErasedReply(models.Model):
+    """The hash of an erased item's reply, so that a label against it still keeps its copies out of training."""
+
+    item = models.OneToOneField(Item, models.CASCADE, primary_key=True, related_name="erased_reply")
+    reply_hash = models.CharField(max_length=64)
+
+    def __str__(self) -> str:
+        return f"Erased reply of item {self.pk}"
+
+
 class SuiteCase(models.Model):
     """A case that a suite has carried. Its key comes back with the results, as `doubleread_case`."""
 
