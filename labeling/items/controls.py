@@ -1,5 +1,6 @@
 """The item filter on screen: its fields, and its values in words."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import chain
 from typing import NamedTuple
@@ -8,8 +9,10 @@ from django import forms
 from django.db.models import Exists, OuterRef
 from django.http import QueryDict
 
+from labeling.items.comparing import NEEDS
 from labeling.items.filters import Filters, ItemFilter, clean_filters, query_string
-from labeling.models import Import, Item, Score
+from labeling.ledger.checkpoints import ORIGINALS, Checkpoint
+from labeling.models import Import, Item, Score, SuiteCase
 from labeling.models.ratings import visible_ratings
 from labeling.models.rounds import visible_rounds
 from rubrics.queries import current_version
@@ -22,8 +25,11 @@ MAIN = ("q", "category", "model", "state", "label", "reviewer")
 MORE = (
     *("run", "import", "round", "in_round", "population", "side", "blocked", "stage", "appealed", "cause"),
     *("suggested", "reported", "broken"),
-    *("score", "score_min", "score_below", "since", "until", "metadata", "id"),
+    *("score", "score_min", "score_below", "disagrees_with", "threshold", "other_threshold"),
+    *("checkpoint", "compared_with", "since", "until", "metadata", "id"),
 )
+_TWO_SCORES = ("disagrees_with", "threshold", "other_threshold")
+_CHECKPOINTS = ("checkpoint", "compared_with")
 YES_NO = [("true", "Yes"), ("false", "No")]
 
 Choices = list[tuple[str, str]]
@@ -38,6 +44,7 @@ class KnownValues:
     runs: list[str]
     scores: list[str]
     is_complete: bool
+    checkpoints: Sequence[str] = ()
 
 
 class Chip(NamedTuple):
@@ -56,7 +63,9 @@ def known_values(project: Project) -> KnownValues:
     scores = sorted(scored.values_list("name", flat=True).distinct())
     is_complete = edge is None and max(map(len, (categories, models, runs, scores))) <= MOST_CHOICES
     first = slice(MOST_CHOICES)
-    return KnownValues(categories[first], models[first], runs[first], scores[first], is_complete)
+    points = sorted({Checkpoint(model, run).name for _, model, run in combinations if model or run})[first]
+    points += [ORIGINALS.key] * SuiteCase.objects.filter(project=project).exists()
+    return KnownValues(categories[first], models[first], runs[first], scores[first], is_complete, points)
 
 
 class FilterForm(forms.Form):
@@ -69,6 +78,11 @@ class FilterForm(forms.Form):
         self.uses_more = bool(shown.keys() & MORE)
         known, rubric = known_values(project), current_version(project).rubric
         named = {"category": known.categories, "model": known.models, "run": known.runs, "score": known.scores}
+        named |= {"disagrees_with": known.scores} | {name: [*known.checkpoints] for name in _CHECKPOINTS}
+        self._idle = {
+            *(_TWO_SCORES if len(known.scores) < 2 else ()),
+            *(_CHECKPOINTS if len(known.checkpoints) < 2 else ()),
+        }
         self.suggestions = {} if known.is_complete else named
         choices = _choices(project, rubric) | {name: [(value, value) for value in named[name]] for name in named}
         for name in MAIN + MORE:
@@ -79,7 +93,7 @@ class FilterForm(forms.Form):
         return [self[name] for name in MAIN]
 
     def more(self) -> list[forms.BoundField]:
-        return [self[name] for name in MORE]
+        return [self[name] for name in MORE if name in self.initial or name not in self._idle]
 
     def _widget(self, name: str, choices: Choices | None, rubric: Rubric) -> forms.Widget:
         if name in self.suggestions:
@@ -91,7 +105,7 @@ class FilterForm(forms.Form):
             return forms.Select(choices=[("", "Any"), *extra, *(choices or ()), *groups])
         if name in {"since", "until"}:
             return forms.TextInput({"type": "date"})
-        if name.startswith("score_"):
+        if name.startswith("score_") or name.endswith("threshold"):
             return forms.NumberInput({"step": "any"})
         hints = {"q": "Search the messages", "metadata": "field=value", "id": "As in the file"}
         return forms.TextInput({"placeholder": hints[name], "type": "search" if name == "q" else "text"})
@@ -112,9 +126,8 @@ def chips(project: Project, filters: Filters, keep: Filters | None = None) -> li
         for value in values:
             words = dict(named.get(name, ())).get(value) or _in_words(rubric, name, value)
             rest = (keep or filters) | {name: [other for other in values if other != value]}
-            if name == "score":
-                # A range means nothing without its score.
-                rest |= {"score_min": [], "score_below": []}
+            for dependent, needed in NEEDS.items():
+                rest |= {} if rest.get(needed) else {dependent: []}
             found.append(Chip(f"{ItemFilter.base_filters[name].label}: {words}", query_string(rest)))
     return found
 
@@ -144,7 +157,7 @@ def _labels_by_question(rubric: Rubric) -> list[tuple[str, Choices]]:
 
 def _in_words(rubric: Rubric, name: str, value: str) -> str:
     key, colon, listed = value.partition(":")
-    if name not in {"label", "any_label", "answer", "confused"} or key not in rubric.question_keys:
+    if name not in {"label", "paired_label", "any_label", "answer", "confused"} or key not in rubric.question_keys:
         return value
     labels = {option.key: option.label for option in rubric.question(key).options}
     options = (" and " if name == "confused" else " or ").join(labels.get(each, each) for each in listed.split(","))

@@ -1,8 +1,9 @@
-"""Form fields for filter values. Unlike Django's own, each refuses a value that it cannot read."""
+"""Form fields for filter values, and their filters. Unlike Django's own, each refuses a value that it cannot read."""
 
 from datetime import date
 from typing import Any
 
+import django_filters
 from django import forms
 
 MAX_NUMBER = 2**63 - 1
@@ -44,3 +45,23 @@ class Day(forms.DateField):
     def validate(self, value: date | None) -> None:
         if value and not 1900 <= value.year <= 9000:
             raise forms.ValidationError("Give a year from 1900 to 9000.")
+
+
+class TextsFilter(django_filters.Filter):
+    field_class = Texts
+
+
+class NumbersFilter(django_filters.Filter):
+    field_class = Numbers
+
+
+class YesOrNoFilter(django_filters.Filter):
+    field_class = YesOrNo
+
+
+class DayFilter(django_filters.Filter):
+    field_class = Day
+
+
+class ScoreFilter(django_filters.Filter):
+    field_class = forms.FloatField

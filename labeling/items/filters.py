@@ -7,7 +7,6 @@ from functools import cached_property
 from urllib.parse import urlencode
 
 import django_filters
-from django import forms
 from django.db.models import Exists, F, OuterRef, Q, QuerySet, TextField, Value
 from django.db.models.functions import Concat, StrIndex
 from django.db.models.lookups import Exact, GreaterThan
@@ -18,6 +17,8 @@ from django.utils.datastructures import MultiValueDict
 from labeling.helpers.meanings import right_action
 from labeling.helpers.samples import in_sample
 from labeling.items import fields
+from labeling.items.comparing import ComparingFilter
+from labeling.items.fields import DayFilter, NumbersFilter, ScoreFilter, TextsFilter, YesOrNoFilter
 from labeling.items.search import Mentions, MetadataIs
 from labeling.models import (
     Answer,
@@ -46,35 +47,15 @@ Items = QuerySet[Item]
 # Knowing that an item matches one of these is knowing what someone answered.
 REVEALING = frozenset(
     {"label", "any_label", "answer", "confused", "cause", "should", "never_event", "suggested"}
-    | {"judge_differs", "judge_agrees", "judge_said"}
+    | {"judge_differs", "judge_agrees", "judge_said", "paired_label"}
 )
-
-
-class TextsFilter(django_filters.Filter):
-    field_class = fields.Texts
-
-
-class NumbersFilter(django_filters.Filter):
-    field_class = fields.Numbers
-
-
-class YesOrNoFilter(django_filters.Filter):
-    field_class = fields.YesOrNo
-
-
-class DayFilter(django_filters.Filter):
-    field_class = fields.Day
-
-
-class ScoreFilter(django_filters.Filter):
-    field_class = forms.FloatField
 
 
 def _any_of(field: str, choices: Sequence[tuple[str, object]], label: str) -> django_filters.Filter:
     return django_filters.MultipleChoiceFilter(field, choices=choices, distinct=False, label=label)
 
 
-class ItemFilter(django_filters.FilterSet):
+class ItemFilter(ComparingFilter):
     """Labels are the words on screen. Help texts describe the value in the API's schema."""
 
     q = django_filters.CharFilter(

@@ -4,7 +4,8 @@ import django_filters
 from drf_spectacular.utils import OpenApiParameter, extend_schema_field
 from rest_framework import serializers
 
-from labeling.items.filters import ItemFilter, NumbersFilter, TextsFilter, YesOrNoFilter
+from labeling.items.fields import NumbersFilter, TextsFilter, YesOrNoFilter
+from labeling.items.filters import ItemFilter
 
 _SCALAR = [{"type": "string"}, {"type": "number"}, {"type": "boolean"}]
 _VALUE = {"anyOf": [*_SCALAR, {"type": "array", "items": {"anyOf": _SCALAR}}]}
