@@ -3,7 +3,7 @@ x-doubleread: &doubleread
   build: .
   restart: unless-stopped
   environment:
-    DATABASE_URL: postgresql://doubleread:${POSTGRES_PASSWORD:?set POSTGRES_PASSWORD to letters and digits}@database/doubleread
+    DATABASE_URL: postgresql://doubleread:${POSTGRES_PASSWORD:?set POSTGRES_PASSWORD in .env to letters and digits}@database/doubleread
     CELERY_BROKER_URL: redis://broker:6379/0
     DOUBLEREAD_PUBLIC_URL: ${DOUBLEREAD_PUBLIC_URL:-}
   # Any other setting, such as those for mail or single sign-on.
@@ -31,7 +31,7 @@ services:
     restart: unless-stopped
     environment:
       POSTGRES_USER: doubleread
-      POSTGRES_PASSWORD: ${POSTGRES_PASSWORD:?set POSTGRES_PASSWORD to letters and digits}
+      POSTGRES_PASSWORD: ${POSTGRES_PASSWORD:?set POSTGRES_PASSWORD in .env to letters and digits}
     volumes: [database:/var/lib/postgresql/data]
     healthcheck:
       test: [CMD, pg_isready, --host, 127.0.0.1, --username, doubleread]

@@ -58,5 +58,9 @@ def _load(actor: User) -> None:
     _password_file().write_text(json.dumps(passwords, indent=2))
 
 
+def forget_passwords() -> None:
+    _password_file().unlink(missing_ok=True)
+
+
 def _password_file() -> Path:
     return Path(settings.DOUBLEREAD_HOME, "demo-passwords.json")

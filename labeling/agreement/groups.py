@@ -12,6 +12,7 @@ from labeling.agreement.evidence import IdList, parse_ids
 from labeling.models import FinalLabel, Import, Item
 from labeling.stats.patterns import Ints
 from rubrics.schema import Rubric
+from workspace.db import stream
 from workspace.errors import InputError
 from workspace.models import Project
 
@@ -97,7 +98,7 @@ def read_groups(project: Project, field: str) -> Groups:
 
 def _metadata(project: Project) -> Iterator[tuple[int, dict[str, object]]]:
     # The databases disagree on how a JSON value reads as text, so Python does it.
-    return Item.objects.of(project).values_list("pk", "metadata").iterator(chunk_size=5000)
+    return stream(Item.objects.of(project).values_list("pk", "metadata"))
 
 
 def _by_metadata(project: Project, key: str) -> dict[str, Ints]:

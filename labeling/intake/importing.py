@@ -32,6 +32,7 @@ from workspace.audit.actions import audit
 from workspace.db import GrowingTables, batched
 from workspace.errors import InputError
 from workspace.jobs.progress import JobStoppedError, Progress
+from workspace.projects.queries import demo_warning
 
 LABEL_BATCH = 100
 # Visible items cannot be labelled unseen, so that is part of the commit. Reviewers wait for it, hence the bound.
@@ -220,6 +221,8 @@ class FileImport:
         record.format, record.population = self.staging.reading.label[:64], self.staging.population
         record.counts, record.problems = asdict(counts), problems.shown
         record.notes = [*self.staging.reading.notes, *self._suite_replies.notes]
+        if warning := demo_warning(record.project):
+            record.notes.insert(0, warning)
         if self._earlier_ids.was_used and (earlier := self._earlier_ids.source_import):
             record.notes.append(
                 f"Rows of this file came in before, as {earlier.name}, with other uses for their columns. Those items "

@@ -56,6 +56,7 @@ def has_ended(job):
     return job["state"] in ("done", "failed")
 
 
+@pytest.mark.long
 def test_twenty_kills_lose_no_acknowledged_rating_and_leave_no_job_hanging(new_install):
     install = new_install()
     install.environment["DOUBLEREAD_JOB_LEASE_SECONDS"] = "1.5"

@@ -7,7 +7,7 @@ from typing import Any
 
 from workspace.audit.actions import audit
 from workspace.audit.queries import search
-from workspace.db import batched
+from workspace.db import batched, stream
 from workspace.models import Project, User
 from workspace.text.csvsafe import safe_cell
 
@@ -19,7 +19,7 @@ def download_log(actor: User, project: Project | None, filters: Mapping[str, Any
     fields = ("pk", "created_at", "actor__username", "actor__display_name", "action", "target", "details")
     events = search(actor, project, filters).values_list(*fields)
     audit(actor, "audit_log.downloaded", project)
-    return (dict(zip(COLUMNS, (pk, at.isoformat(), *rest), strict=True)) for pk, at, *rest in events.iterator(2000))
+    return (dict(zip(COLUMNS, (pk, at.isoformat(), *rest), strict=True)) for pk, at, *rest in stream(events))
 
 
 def as_csv(entries: Iterator[dict[str, Any]]) -> Iterator[str]:

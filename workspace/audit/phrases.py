@@ -26,6 +26,7 @@ ACTIONS = {
     "ceiling.removed": "Removed a ceiling",
     "ceiling.set": "Set a ceiling",
     "claim.searched": "Searched for other items with the same claim",
+    "demo.removed": "Removed the demo",
     "erasure.finished": "Erased text",
     "erasure.requested": "Asked for an erasure",
     "example.added": "Made a worked example",

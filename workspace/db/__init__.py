@@ -3,7 +3,7 @@
 import json
 import time
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from itertools import chain, islice
 from typing import Any, TypeVar
 
@@ -44,6 +44,12 @@ def id_batches(queryset: "models.QuerySet[Any]", size: int = 500) -> Iterator[li
     while batch := list(queryset.filter(pk__gt=last).order_by("pk").values_list("pk", flat=True)[:size]):
         yield batch
         last = batch[-1]
+
+
+def stream(queryset: "models.QuerySet[Any, Row]", chunk_size: int = 2000) -> Iterator[Row]:
+    """Reads any number of rows. A pooler such as pgbouncer keeps a cursor only for as long as its transaction."""
+    with read_snapshot() if connection.vendor == "postgresql" else nullcontext():
+        yield from queryset.iterator(chunk_size)
 
 
 def raw_rows(queryset: "models.QuerySet[Any, Any]") -> Iterator[tuple[Any, ...]]:

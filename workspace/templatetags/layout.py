@@ -10,6 +10,7 @@ from workspace.accounts.provider import provider_name
 from workspace.accounts.queries import people
 from workspace.jobs.registry import JOB_KINDS
 from workspace.models import Job
+from workspace.projects.queries import demo_warning
 from workspace.text import numbers
 from workspace.web.navigation import SECTIONS
 from workspace.web.pages import PageRequest
@@ -44,6 +45,7 @@ def can_be_cancelled(job: Job) -> bool:
 
 
 register.simple_tag(provider_name)
+register.simple_tag(demo_warning)
 
 
 @register.simple_tag

@@ -17,6 +17,7 @@ from workspace.errors import InputError, describe_outage
 from workspace.jobs.actions import finish_owed
 from workspace.jobs.owed import owed_in_words, owed_jobs
 from workspace.models import Project, User
+from workspace.projects.queries import demo_warning
 from workspace.terminal.streams import flush_or_abandon, stop_as_on_ctrl_c, until_closed, without_control_codes
 
 
@@ -123,6 +124,10 @@ class BaseDoublereadCommand(BaseCommand):
             except InputError as error:  # what depends on it will refuse, and the rest can go on
                 self.note(str(error))
         return project
+
+    def warn_of_demo(self) -> None:
+        if warning := demo_warning():
+            self.note(f"Warning: {warning} `doubleread demo --remove` removes the demo.")
 
     def _after_interrupt(self) -> str:
         job = self._project and owed_jobs(self._project).first()

@@ -1,3 +1,4 @@
+from dataclasses import asdict
 from typing import Any
 from urllib.parse import urljoin
 
@@ -5,6 +6,7 @@ from django.conf import settings
 from django.core.management.base import CommandParser
 from django.urls import reverse
 
+from doubleread.demo.removal import plan_removal, remove_demo
 from doubleread.demo.setup import ACCOUNTS, LEAD, is_loaded, set_up_demo
 from doubleread.server import DEFAULT_PORT, serve
 from workspace.accounts.actions import create_sign_in_link
@@ -18,8 +20,24 @@ class Command(BaseDoublereadCommand):
     def add_options(self, parser: CommandParser) -> None:
         parser.add_argument("--port", type=int, default=DEFAULT_PORT)
         parser.add_argument("--no-serve", action="store_true", help="load only; start later with `doubleread serve`")
+        parser.add_argument("--remove", action="store_true", help="delete the demo's projects and accounts instead")
+        parser.add_argument("--with-added-imports", action="store_true", help="with --remove: delete your imports too")
 
     def run(self, **options: Any) -> None:
+        if options["remove"]:
+            self._remove(with_added_imports=options["with_added_imports"])
+        else:
+            self._start(**options)
+
+    def _remove(self, *, with_added_imports: bool) -> None:
+        if plan_removal(self.actor).added_imports and not with_added_imports:
+            self.note("To confirm, add --with-added-imports.")
+        removal = remove_demo(self.actor, with_added_imports=with_added_imports)
+        for name in removal.left_without_lead:
+            self.note(f"“{name}” now has no lead. An administrator can name one.")
+        self.emit(asdict(removal), "The demo's projects and accounts are removed.")
+
+    def _start(self, **options: Any) -> None:
         if not is_loaded():
             self.note("Loading the demo…")
         passwords = set_up_demo(self.actor)

@@ -26,6 +26,7 @@ class Command(BaseDoublereadCommand):
         parser.add_argument("--no-serve", action="store_true", help="set up only; start later with `doubleread serve`")
 
     def run(self, **options: Any) -> None:
+        self.warn_of_demo()
         mapping = mapping_from_argument(None, options["mapping"], settings_of(options["set"]))
         if not options["mapping"]:
             mapping, guesses = guess_mapping(options["file"], mapping)

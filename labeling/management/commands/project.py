@@ -32,6 +32,7 @@ class Command(BaseDoublereadCommand):
 
     def run_create(self, **options: Any) -> None:
         rubric = rubric_from_argument(options["rubric"])
+        self.warn_of_demo()
         project = create_project(self.actor, options["slug"], rubric, name=options["name"], purpose=options["purpose"])
         self.emit(
             {"slug": project.slug, "name": project.name, "purpose": project.purpose, "rubric_version": 1},
