@@ -1,28 +1,27 @@
 """Turns a conversation into HTML that holds its text exactly. Long passages fold."""
 
+from bisect import bisect_left
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cache
 from html import escape
 from itertools import pairwise
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 from django.utils.safestring import SafeString, mark_safe
 
+from labeling.conversation.direction import direction_cues
+from labeling.conversation.escapes import with_escapes_read
+from labeling.conversation.formatting import LONGEST, formatted
 from labeling.messages import Message, Source
 from labeling.personal_data import Mark, Span, find, mask, mask_messages, placeholder
-
-if TYPE_CHECKING:
-    from markdown_it import MarkdownIt
 
 SPEAKERS = {"system": "System prompt", "developer": "Developer prompt", "tool": "Tool result"}
 # How many characters show before a fold.
 _ASIDE, _DIALOGUE, _JUDGED = 350, 1500, 6000
 _CHARACTERS_PER_LINE = 60
-_LONGEST_MARKDOWN = 50_000
-# No links and no images: nothing in a transcript is fetched or followed.
-_MARKDOWN_TAGS = {"p", "br", "em", "strong", "s", "code", "pre", "blockquote", "ul", "ol", "li", "hr"}
-_MARKDOWN_TAGS |= {"h1", "h2", "h3", "h4", "h5", "h6", "table", "thead", "tbody", "tr", "th", "td"}
+# How many characters of one conversation are formatted.
+_MOST_FORMATTED = 4 * LONGEST
+_Cues = Sequence[tuple[int, str]]
 
 
 class Highlight(NamedTuple):
@@ -50,6 +49,8 @@ class Turn:
     name: str
     is_refusal: bool
     omitted: list[str]
+    is_left_exact: bool = False  # though formatting was asked for
+    decoded: Passage | None = None  # a tool's result again, with its escapes read
 
 
 def lay_out_turns(
@@ -61,14 +62,17 @@ def lay_out_turns(
     markdown: bool = False,
 ) -> list[Turn]:
     """`masking` is None to show everything, or else the marks to hide along with whatever is detected."""
-    shown = messages if masking is None else mask_messages(messages, masking)
+    # Escapes are read first, or they would carry a name past the masking.
+    shown = [_readable(message) for message in messages]
+    shown = shown if masking is None else mask_messages(shown, masking)
+    as_markdown = _formatted_turns(shown, judged_turn) if markdown else {}
     tools = {call["id"]: call["name"] for message in shown for call in message.get("tool_calls", ())}
     turns = []
     for index, (stored, message) in enumerate(zip(messages, shown, strict=True)):
         role, text = message["role"], stored["content"]
         limit = _JUDGED if index == judged_turn else _ASIDE if role in SPEAKERS else _DIALOGUE
-        if markdown and role != "tool" and len(text) <= _LONGEST_MARKDOWN:
-            content = Passage(_formatted(message["content"]), SafeString(), 0, is_markdown=True)
+        if html := as_markdown.get(index):
+            content = Passage(html, SafeString(), 0, is_markdown=True)
         else:
             marked = [Highlight(h["start"], h["end"], h.get("by", "")) for h in highlights if h["turn"] == index]
             content = passage(text, limit, marked, find(text, masking) if masking is not None else ())
@@ -80,11 +84,14 @@ def lay_out_turns(
                 content=content if text else None,
                 reasoning=passage(message["reasoning"], _ASIDE) if message.get("reasoning") else None,
                 tool_calls=[
-                    (call["name"], passage(call["arguments"], _ASIDE)) for call in message.get("tool_calls", ())
+                    (call["name"], passage(call["arguments"], _ASIDE, is_code=True))
+                    for call in message.get("tool_calls", ())
                 ],
                 name=message.get("name") or tools.get(message.get("tool_call_id", ""), ""),
                 is_refusal=message.get("refusal", False),
                 omitted=message.get("omitted", []),
+                is_left_exact=markdown and role != "tool" and bool(text.strip()) and not html,
+                decoded=passage(message["content"], limit, is_code=True) if _readable_content(stored) != text else None,
             )
         )
     return turns
@@ -102,11 +109,36 @@ def lay_out_sources(sources: Sequence[Source], masking: Sequence[Mark] | None) -
     ]
 
 
-def passage(text: str, limit: int, highlights: Sequence[Highlight] = (), hidden: Sequence[Span] = ()) -> Passage:
+def passage(
+    text: str, limit: int, highlights: Sequence[Highlight] = (), hidden: Sequence[Span] = (), *, is_code: bool = False
+) -> Passage:
     cut = _fold_at(text, limit)
     cut = next((span.end for span in hidden if span.start < cut < span.end), cut)
-    head, rest = ("".join(_pieces(text, *part, highlights, hidden)) for part in ((0, cut), (cut, len(text))))
+    cues = [] if is_code else list(direction_cues(text))
+    head, rest = ("".join(_pieces(text, *part, highlights, hidden, cues)) for part in ((0, cut), (cut, len(text))))
     return Passage(mark_safe(head), mark_safe(rest), len(text) - cut, any(words.end > cut for words in highlights))
+
+
+def _readable(message: Message) -> Message:
+    readable = message.copy()
+    readable["content"] = _readable_content(message)
+    if calls := message.get("tool_calls"):
+        readable["tool_calls"] = [{**call, "arguments": with_escapes_read(call["arguments"])} for call in calls]
+    return readable
+
+
+def _readable_content(message: Message) -> str:
+    return with_escapes_read(message["content"]) if message["role"] == "tool" else message["content"]
+
+
+def _formatted_turns(messages: Sequence[Message], judged_turn: int | None) -> dict[int, SafeString | None]:
+    """Those nearest to the judged turn first, as far as the allowance goes."""
+    found, left = {}, _MOST_FORMATTED
+    for index in sorted(range(len(messages)), key=lambda index: abs(index - (judged_turn or 0))):
+        text = messages[index]["content"]
+        if messages[index]["role"] != "tool" and len(text) <= min(left, LONGEST):
+            found[index], left = formatted(text), left - len(text)
+    return found
 
 
 def _fold_at(text: str, limit: int) -> int:
@@ -119,22 +151,30 @@ def _fold_at(text: str, limit: int) -> int:
     return last_space if len(head) == limit and last_space > limit * 0.8 else len(head)
 
 
-def _pieces(text: str, start: int, end: int, highlights: Sequence[Highlight], hidden: Sequence[Span]) -> Iterator[str]:
+def _pieces(
+    text: str, start: int, end: int, highlights: Sequence[Highlight], hidden: Sequence[Span], cues: _Cues
+) -> Iterator[str]:
     for span in (span for span in hidden if start <= span.start < end):
-        yield from _visible(text, start, span.start, highlights)
+        yield from _visible(text, start, span.start, highlights, cues)
+        yield from _cues_between(cues, span.start, span.start + 1).values()
         # The length lets the desk count a selection in the stored text.
         html = f'<span class="masked" data-length="{span.end - span.start}">{placeholder(span.kind)}</span>'
         yield _marked(html, [words for words in highlights if words.start < span.end and span.start < words.end])
         start = span.end
-    yield from _visible(text, start, end, highlights)
+    yield from _visible(text, start, end, highlights, cues)
 
 
-def _visible(text: str, start: int, end: int, highlights: Sequence[Highlight]) -> Iterator[str]:
+def _visible(text: str, start: int, end: int, highlights: Sequence[Highlight], cues: _Cues) -> Iterator[str]:
     edges = {edge for words in highlights for edge in (words.start, words.end) if start < edge < end}
-    for low, high in pairwise(sorted({start, end} | edges)):
+    cue_at = _cues_between(cues, start, end)
+    for low, high in pairwise(sorted({start, end, *edges, *cue_at})):
         # A browser would read a bare carriage return as a line feed.
         html = escape(text[low:high]).replace("\r", "&#13;")
-        yield _marked(html, [words for words in highlights if words.start <= low < words.end])
+        yield cue_at.get(low, "") + _marked(html, [words for words in highlights if words.start <= low < words.end])
+
+
+def _cues_between(cues: _Cues, start: int, end: int) -> dict[int, str]:
+    return dict(cues[bisect_left(cues, (start, "")) : bisect_left(cues, (end, ""))])
 
 
 def _marked(html: str, covering: Sequence[Highlight]) -> str:
@@ -142,18 +182,3 @@ def _marked(html: str, covering: Sequence[Highlight]) -> str:
         return html
     names = ", ".join(dict.fromkeys(words.by for words in covering if words.by))
     return f'<mark title="Marked by {escape(names)}">{html}</mark>' if names else f"<mark>{html}</mark>"
-
-
-def _formatted(text: str) -> SafeString:
-    import nh3
-
-    html = _markdown_parser().render(text)
-    return mark_safe(nh3.clean(html, tags=_MARKDOWN_TAGS, attributes={"ol": {"start"}}))
-
-
-@cache
-def _markdown_parser() -> "MarkdownIt":
-    from markdown_it import MarkdownIt
-
-    parser = MarkdownIt("commonmark", {"html": False, "breaks": True}).enable(["table", "strikethrough"])
-    return parser.disable(["link", "image", "autolink", "reference"])
