@@ -69,7 +69,7 @@ def test_commands_that_read_many_rows_work_behind_pgbouncer(new_install, start_s
 
     assert "project.created" in install.run("audit", "clinic")
     for words in (
-        "round open clinic --overlap 1 --sample 2 --include-reviewed",
+        "round open clinic --overlap 1 --sample 2 --again",
         "report clinic refusals",
         f"export clinic --format labels --out {tmp_path}/labels",
         f"backup {tmp_path}/backup.zip",

@@ -5,9 +5,9 @@ from django.db import OperationalError, connection, transaction
 
 from labeling.models import Rating
 from tests.factories import make_item, make_round
-from workspace.db import read_snapshot
+from workspace.db import raw_rows, read_snapshot
 from workspace.errors import describe_outage
-from workspace.models import Project
+from workspace.models import Project, User
 
 pytestmark = pytest.mark.django_db(transaction=True)
 
@@ -70,3 +70,9 @@ def test_a_rating_that_meets_a_full_disk_is_refused_whole_and_can_be_sent_again(
         cursor.execute("PRAGMA max_page_count = 1000000000")
     assert (refused.status_code, refused.json()["detail"][:16], Rating.objects.count()) == (503, "The disk is full", 0)
     assert (api.post(url, rating).status_code, Rating.objects.count()) == (201, 1)
+
+
+def test_raw_rows_are_what_the_orm_gives(project, lead, reviewer_a):
+    rows = User.objects.order_by("-pk").values_list("username", "pk", "is_active")
+    assert list(raw_rows(rows)) == list(rows)
+    assert list(raw_rows(rows.none())) == []
