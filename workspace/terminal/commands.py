@@ -26,7 +26,7 @@ class CheckFailedError(CommandError):
 
 
 class _TextOnly(OutputWrapper):
-    def write(self, msg: str = "", style_func: Callable[[str], str] | None = None, ending: str | None = None) -> None:
+    def write(self, msg: str = "", style_func: Callable[[str], str] | None = None, ending: str | None = None) -> None:  # type: ignore[override]
         super().write(without_control_codes(msg), style_func, ending)
 
 

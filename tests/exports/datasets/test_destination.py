@@ -14,7 +14,7 @@ def test_a_full_disk_leaves_the_folder_as_it_was_and_the_next_try_works(project,
         raise OSError(errno.ENOSPC, "No space left on device")
 
     def contents():
-        return {path.name: path.read_bytes() for path in out.iterdir()}
+        return {path.name: path.read_bytes() for path in out.rglob("*") if path.is_file()}
 
     out = tmp_path / "out"
     copy_out(export_now(lead, project, "labels", Options()), out)
