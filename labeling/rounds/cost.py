@@ -1,15 +1,20 @@
-"""What a round will take from its reviewers."""
+"""What a round will take from its reviewers, and what that will buy."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from statistics import median
 
+from labeling.helpers.samples import BY_HAND
+from labeling.items.controls import known_values
 from labeling.models import Rating, Round
+from labeling.rounds.outlook import Figure, Outlook
 from labeling.rounds.sampling import candidates, stratum_sizes
 from workspace.models import Project
 
 ASSUMED_SECONDS = 45
 FEWEST_TIMED = 20
 LONG_HOURS = 40
+FEW_ITEMS = 10
 PROPOSED_SAMPLE = 400  # gives a rate to within five points
 
 
@@ -23,6 +28,10 @@ class Estimate:
     is_measured: bool
     hours: float
     proposed_sample: int | None
+    heldout: int = 0  # expected, in a sample
+    figures: Sequence[Figure] = ()
+    is_informed: bool = False  # whether the figures rest on earlier labels
+    warnings: Sequence[str] = ()
 
 
 def measured_seconds(project: Project) -> float | None:
@@ -39,24 +48,51 @@ def hours_for(project: Project, ratings: float) -> float:
 
 def estimate(round: Round) -> Estimate:
     """For a round that is not yet filled. It leaves out the extra reviewers that disagreements may ask for."""
+    pool = candidates(round)
+    outlook = Outlook(round, pool)
     strata = {
         name: (size, min(size, round.sample_size or int(size * (round.standing_share or 1) + 0.5)))
-        for name, size in stratum_sizes(round, candidates(round)).items()
+        for name, size in stratum_sizes(round, pool).items()
     }
-    items = sum(drawn for _, drawn in strata.values())
+    # A stratum's size is in prompts where the round draws those.
+    drawn = {name: outlook.sizes[name] * taken / (size or 1) for name, (size, taken) in strata.items()}
+    items, heldout = int(sum(drawn.values()) + 0.5), outlook.heldout(drawn)
+    figures = [] if round.selection in BY_HAND else outlook.figures(drawn)
     ratings = items + int(items * round.overlap_share * (round.overlap - 1) + 0.5)
     measured = measured_seconds(round.project)
     hours = ratings * (measured or ASSUMED_SECONDS) / 3600
     return Estimate(
         strata=strata,
-        matching=sum(population for population, _ in strata.values()),
+        matching=outlook.sizes.total(),
         items=items,
         ratings=ratings,
         seconds_per_rating=measured or ASSUMED_SECONDS,
         is_measured=measured is not None,
         hours=hours,
         proposed_sample=PROPOSED_SAMPLE if hours > LONG_HOURS and items > PROPOSED_SAMPLE else None,
+        heldout=heldout,
+        figures=figures,
+        is_informed=outlook.is_informed,
+        warnings=_warnings(round, items, heldout, figures),
     )
+
+
+def margin_in_words(margin: float | None) -> str:
+    return "no figure" if margin is None else f"±{100 * margin:.{int(margin < 0.095)}f} points"
+
+
+def _warnings(round: Round, items: int, heldout: int, figures: Sequence[Figure]) -> list[str]:
+    warnings = [
+        f"{figure.label} would rest on about {figure.n:,} of these items, too few to say much."
+        for figure in figures
+        if items and figure.n < FEW_ITEMS
+    ]
+    if 2 * heldout < items and len(known_values(round.project).scores) > 1:
+        warnings.append(
+            "Two scores are compared on held-out items only, so such a comparison could use about "
+            f"{heldout:,} of these {items:,}. For that, filter by the side “Held out” (side=heldout)."
+        )
+    return warnings
 
 
 def in_words(hours: float) -> str:

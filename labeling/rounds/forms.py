@@ -4,9 +4,9 @@ from django import forms
 from django.http import QueryDict
 
 from labeling.items.controls import known_values
-from labeling.items.filters import Filters
+from labeling.items.filters import Filters, clean_filters
 from labeling.models import Round
-from labeling.rounds.plan import MAX_OVERLAP, MAX_SAMPLE, MAX_SEED, RoundPlan, possible_reviewers
+from labeling.rounds.plan import MAX_OVERLAP, MAX_SAMPLE, MAX_SEED, RoundPlan, possible_reviewers, usual_overlap
 from rubrics.queries import current_version
 from workspace.models import Project
 from workspace.web.edits import EditsForm
@@ -76,7 +76,7 @@ class RoundForm(forms.Form):
         questions = [(question.key, question.prompt) for question in current_version(project).rubric.questions]
         self.fields["reviewers"] = _reviewers(project)
         self.initial["questions"] = [key for key, _ in questions]
-        self.initial["overlap"] = 1 if possible_reviewers(project).count() == 1 else 2
+        self.initial.setdefault("overlap", usual_overlap(project))
         scores = [(name, name) for name in known_values(project).scores]
         methods = [choice for choice in self._choices("method").choices if scores or choice[0] != Round.Strata.SCORE]
         for name, choices in (("questions", questions), ("stratify_score", scores), ("method", methods)):
@@ -108,6 +108,18 @@ class RoundForm(forms.Form):
 
     def _choices(self, name: str) -> Any:
         return self.fields[name]
+
+
+# What a link to the form may fill in, besides filters.
+PREFILLED = ("method", "sample_size", "stratify_score", "overlap", "name")
+
+
+def as_fields(plan: RoundPlan) -> list[tuple[str, object]]:
+    """A proposed round as the query of a link to the form. With `questions`, it is the form filled in."""
+    method = plan.stratify_by or ("random" if plan.sample_size else "all")
+    given = zip(PREFILLED, (method, plan.sample_size, plan.stratify_score, plan.overlap, plan.name), strict=True)
+    filters = ((name, value) for name, values in clean_filters(plan.filters).items() for value in values)
+    return [*((name, value) for name, value in given if value), *filters]
 
 
 class ChangeForm(EditsForm):

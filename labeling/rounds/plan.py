@@ -90,6 +90,10 @@ def possible_reviewers(project: Project) -> QuerySet[User]:
     return members.filter(is_active=True).order_by("username")
 
 
+def usual_overlap(project: Project) -> int:
+    return 1 if possible_reviewers(project).count() == 1 else 2
+
+
 def reviewers_named(project: Project, usernames: Sequence[str]) -> list[User]:
     known = {user.username: user for user in possible_reviewers(project)}
     if unknown := [name for name in usernames if name not in known]:

@@ -80,6 +80,14 @@ class RoundChangeSerializer(serializers.Serializer[Any]):
     weekly = serializers.BooleanField(required=False)
 
 
+class ExpectedFigureSerializer(serializers.Serializer[Any]):
+    measure = serializers.CharField()
+    n = serializers.IntegerField(help_text="Items expected in its denominator.")
+    margin = serializers.FloatField(allow_null=True, help_text="Half the 95% interval, from this round alone.")
+    heldout_n = serializers.IntegerField()
+    heldout_margin = serializers.FloatField(allow_null=True, help_text="The same, on the held-out items.")
+
+
 class RoundEstimateSerializer(serializers.Serializer[Any]):
     matching = serializers.IntegerField()
     items = serializers.IntegerField()
@@ -88,6 +96,9 @@ class RoundEstimateSerializer(serializers.Serializer[Any]):
     seconds_per_rating = serializers.FloatField()
     is_measured = serializers.BooleanField(help_text="False while the pace is an assumption.")
     proposed_sample = serializers.IntegerField(allow_null=True)
+    heldout = serializers.IntegerField(help_text="How many of the items are held out; for a sample, expected.")
+    figures = ExpectedFigureSerializer(many=True)
+    warnings = serializers.ListField(child=serializers.CharField())
 
 
 def round_documents(rounds: Sequence[Round]) -> list[dict[str, Any]]:

@@ -6,12 +6,11 @@ from django.shortcuts import get_object_or_404, redirect
 from django.views.decorators.http import require_GET, require_http_methods, require_POST
 
 from labeling.items.controls import FilterForm, chips, filters_among
-from labeling.items.filters import clean_filters
-from labeling.items.queries import number_in, reported_count
+from labeling.items.queries import filters_besides, number_in, reported_count
 from labeling.models import Item, Round
 from labeling.rounds import actions, queries
-from labeling.rounds.cost import estimate, hours_for, in_words
-from labeling.rounds.forms import ChangeForm, RoundForm
+from labeling.rounds.cost import estimate, hours_for, in_words, margin_in_words
+from labeling.rounds.forms import PREFILLED, ChangeForm, RoundForm
 from labeling.rounds.plan import build_round, possible_reviewers
 from labeling.settlement.queries import COUNT_LIMIT
 from workspace.access import Permission
@@ -45,9 +44,10 @@ def new_round(request: PageRequest, project: Project) -> HttpResponseBase:
                 round = actions.open_round(request.user, project, form.plan(filters))
                 return redirect("round", project.slug, round.pk)
     else:
-        filters = clean_filters(request.GET)
+        filters = filters_besides(request.GET, PREFILLED)
+        proposed = {name: request.GET[name] for name in PREFILLED if name in request.GET}
         # Someone who comes from a search means everything that it found.
-        form = RoundForm(project, initial={"again": bool(filters) and "in_round" not in filters})
+        form = RoundForm(project, initial=proposed or {"again": bool(filters) and "in_round" not in filters})
     filter_form = FilterForm(project, filters)
     context = {"form": form, "filter_form": filter_form, "chips": chips(project, filter_form.carried, keep=filters)}
     return render_page(request, "labeling/rounds/new.html", context)
@@ -128,6 +128,9 @@ def _estimate(request: PageRequest, project: Project, data: QueryDict) -> dict[s
         "round": round,
         "cost": cost,
         "time": in_words(cost.hours),
+        "margins": [
+            (each, margin_in_words(each.margin), margin_in_words(each.heldout_margin)) for each in cost.figures
+        ],
         "time_each": in_words(cost.hours / max(people, round.overlap)),
         "people": people,
         "is_picked": round.selection in {Round.Selection.PICKED, Round.Selection.DISPUTED},

@@ -7,7 +7,7 @@ from django.core.management.base import CommandParser
 from labeling.items.arguments import add_filter_option, filters_from_arguments
 from labeling.models import Round
 from labeling.rounds import actions, queries
-from labeling.rounds.cost import estimate, in_words
+from labeling.rounds.cost import Estimate, estimate, in_words, margin_in_words
 from labeling.rounds.plan import RoundPlan, build_round, reviewers_named
 from labeling.rounds.serializers import RoundEstimateSerializer, round_documents
 from workspace.errors import InputError
@@ -37,12 +37,15 @@ class Command(BaseDoublereadCommand):
     def run_open(self, **options: Any) -> None:
         project = self.project(options["slug"])
         options["filters"] = filters_from_arguments(options["filter"])
+        if options["compare"]:
+            options["filters"] |= {"checkpoint": options["compare"][:1], "compared_with": options["compare"][1:]}
         options["reviewers"] = reviewers_named(project, options["reviewer"])
         plan = RoundPlan(**{field.name: options[field.name] for field in fields(RoundPlan) if field.name in options})
         if options["dry_run"]:
             cost = estimate(build_round(self.actor, project, plan))
-            text = f"{cost.items:,} of {cost.matching:,} items, {cost.ratings:,} ratings, {in_words(cost.hours)}."
-            self.emit(RoundEstimateSerializer(cost).data, text)
+            self.emit(RoundEstimateSerializer(cost).data, _budget(cost))
+            for warning in cost.warnings:
+                self.note(warning)
             return
         round = actions.open_round(self.actor, project, plan, wait=True)
         if (people := len(queries.reviewers_of(round))) < round.overlap:
@@ -100,6 +103,7 @@ def _add_plan_options(parser: ArgumentParser) -> None:
     add("--overlap", type=int, required=True, metavar="K", help="reviewers per item")
     add("--name", default="")
     add_filter_option(parser)
+    add("--compare", nargs=2, metavar=("FIRST", "SECOND"), help="two checkpoints' replies to the same prompts")
     add("--again", action="store_false", dest="only_new", help="include items that are in other rounds")
     add("--sample", type=int, dest="sample_size", metavar="N", help="draw N items at random, from each stratum")
     add("--stratify-by", choices=Round.Strata.values, default="")
@@ -112,7 +116,7 @@ def _add_plan_options(parser: ArgumentParser) -> None:
     add("--standing", action="store_true", help="take in matching items as they arrive")
     add("--standing-share", type=float, default=1.0, metavar="SHARE", help="a random share of them")
     add("--weekly", action="store_true", help="repeat every week with a sample of new items")
-    add("--dry-run", action="store_true", help="show the size and the hours, and store nothing")
+    add("--dry-run", action="store_true", help="show the hours and the intervals that they buy, and store nothing")
 
 
 def _overview(documents: list[dict[str, Any]]) -> str:
@@ -121,3 +125,17 @@ def _overview(documents: list[dict[str, Any]]) -> str:
         for round in documents
     ]
     return table(["Id", "Name", "Kind", "State", "K", "Items", "Complete", "Ratings", "Wanted"], rows)
+
+
+def _budget(cost: Estimate) -> str:
+    text = f"{cost.items:,} of {cost.matching:,} items, {cost.ratings:,} ratings, {in_words(cost.hours)}."
+    text += f"\nHeld out: {'about ' * (cost.items < cost.matching)}{cost.heldout:,} of them."
+    rows = [
+        [each.label, f"{each.n:,}", margin_in_words(each.margin), margin_in_words(each.heldout_margin)]
+        for each in cost.figures
+    ]
+    return (
+        f"{text}\n{table(['From this round alone, about', 'Items', '95% interval', 'Held out only'], rows)}"
+        if rows
+        else text
+    )
