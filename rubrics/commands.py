@@ -26,7 +26,7 @@ class RubricTextCommand(BaseDoublereadCommand):
             "diff": "Compare two versions word by word.",
             "draft": "Make a file the draft, for leads to read, try or approve.",
             "restore": "Make an earlier version the draft, to be published as a new version.",
-            "approve": "Approve the draft, as a lead other than its last editor.",
+            "approve": "Approve the other leads' edits to the draft.",
             "discard": "Discard the draft.",
         }
         parsers = {name: self.subcommand(name, summary) for name, summary in summaries.items()}
@@ -73,7 +73,8 @@ class RubricTextCommand(BaseDoublereadCommand):
     def run_approve(self, **options: Any) -> None:
         project, lead = self.project(options["slug"]), person_named(options["user"])
         actions.approve_draft(lead, project, fingerprint=options["fingerprint"] or working_copy(project).fingerprint)
-        self.emit(draft_document(project), f"{lead} approved the draft. Any edit withdraws the approval.")
+        left = f" Another lead must still approve the edits of {lead}." if working_copy(project).unapproved else ""
+        self.emit(draft_document(project), f"{lead} approved the draft.{left} Any edit withdraws the approval.")
 
     def run_discard(self, **options: Any) -> None:
         project = self.project(options["slug"])

@@ -49,6 +49,10 @@ class RubricDraft(models.Model):
     edit = models.PositiveIntegerField(default=1)
     edited_by = models.ForeignKey("workspace.User", models.PROTECT, related_name="+")
     edited_at = models.DateTimeField(default=timezone.now)
+    # Everyone whose edits it holds, and everyone who has approved this exact text.
+    editors = models.ManyToManyField("workspace.User", related_name="+")
+    approvers = models.ManyToManyField("workspace.User", related_name="+")
+    # Set once each editor's work has the approval of someone else.
     approved_by = models.ForeignKey("workspace.User", models.PROTECT, null=True, related_name="+")
 
     def __str__(self) -> str:

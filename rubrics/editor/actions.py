@@ -3,7 +3,7 @@ from django.db.models import F
 from django.utils import timezone
 
 from rubrics.editor.merging import Clash, Data, merge
-from rubrics.editor.queries import WorkingCopy, working_copy
+from rubrics.editor.queries import WorkingCopy, without_changes, working_copy
 from rubrics.models import RubricDraft, RubricVersion
 from rubrics.schema import Changes, Rubric, RubricError, rubric_from_data, rubric_to_data
 from rubrics.signals import draft_saved
@@ -59,14 +59,19 @@ def restore_version(actor: User, version: RubricVersion, *, fingerprint: str | N
 
 @transaction.atomic
 def approve_draft(actor: User, project: Project, *, fingerprint: str) -> None:
+    """Covers every edit but the actor's own. If both leads edited the draft, it takes both their approvals."""
     require(actor, Permission.MANAGE, project)
     seen, draft = _draft_as_seen(project, fingerprint)
-    if draft.edited_by_id == actor.pk:
+    if seen.editors == [actor]:
         raise InputError("You made the last edit, so another lead must approve it.")
     if seen.is_behind:
         raise ConflictError("A newer version was published. Save the draft again to bring it up to date first.")
-    if not RubricDraft.objects.filter(pk=draft.pk, edit=draft.edit).update(approved_by=actor):
+    unchanged = RubricDraft.objects.filter(pk=draft.pk, edit=draft.edit)
+    if not unchanged.select_for_update().first():
         raise ConflictError(EDITED_MEANWHILE)
+    draft.approvers.add(actor)
+    if not seen.unapproved:
+        unchanged.update(approved_by=actor)
     audit(actor, "rubric.draft_approved", project, draft, edit=draft.edit)
 
 
@@ -104,6 +109,10 @@ def _store(actor: User, seen: WorkingCopy, rubric: Rubric) -> RubricDraft:
         if not unchanged.update(edit=F("edit") + 1, approved_by=None, **fields):
             raise ConflictError(EDITED_MEANWHILE)
     draft = RubricDraft.objects.get(project=project)
+    draft.approvers.clear()
+    # A draft that says what is published holds nobody's edits.
+    earlier = [] if seen.rubric == without_changes(seen.current.rubric) else seen.editors
+    draft.editors.set(earlier if earlier and seen.rubric == rubric else [*earlier, actor])
     draft_saved.send(RubricDraft, actor=actor, project=project, before=rubric_to_data(seen.rubric), after=draft.content)
     audit(actor, "rubric.draft_saved", project, draft, edit=draft.edit)
     return draft

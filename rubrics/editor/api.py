@@ -21,7 +21,11 @@ class DraftSerializer(serializers.Serializer[Any]):
     base_version = serializers.IntegerField()
     edited_by = serializers.CharField(allow_null=True)
     edited_at = serializers.DateTimeField(allow_null=True)
-    approved_by = serializers.CharField(allow_null=True)
+    approved_by = serializers.CharField(allow_null=True, help_text="Once every edit is approved.")
+    editors = serializers.ListField(child=serializers.CharField())
+    unapproved_editors = serializers.ListField(
+        child=serializers.CharField(), help_text="Those whose edits no other lead has approved yet."
+    )
 
 
 class SeenDraftSerializer(serializers.Serializer[Any]):
@@ -59,7 +63,7 @@ class DraftView(ProjectAPIView):
 class ApprovalView(ProjectAPIView):
     @extend_schema(request=SeenDraftSerializer, responses=DraftSerializer)
     def post(self, request: Request, slug: str) -> Response:
-        """Approves the draft, as a lead other than its last editor."""
+        """Approves the other leads' edits to the draft. Your own need someone else's approval."""
         actions.approve_draft(self.actor, self.project, **self.validated(SeenDraftSerializer))
         return Response(draft_document(self.project))
 

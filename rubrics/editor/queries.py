@@ -6,7 +6,7 @@ from rubrics.editor.merging import merge
 from rubrics.models import RubricDraft, RubricVersion
 from rubrics.queries import current_version, published_versions
 from rubrics.schema import Changes, Rubric, RubricError, rubric_from_data, rubric_to_data
-from workspace.models import Project
+from workspace.models import Project, User
 
 
 @dataclass(frozen=True)
@@ -25,6 +25,16 @@ class WorkingCopy:
     @property
     def is_behind(self) -> bool:
         return self.draft is not None and self.draft.base_id != self.current.pk
+
+    @property
+    def editors(self) -> list[User]:
+        return list(self.draft.editors.order_by("username")) or [self.draft.edited_by] if self.draft else []
+
+    @property
+    def unapproved(self) -> list[User]:
+        """The editors whose work nobody else has approved yet."""
+        approvers = set(self.draft.approvers.all()) if self.draft else set()
+        return [editor for editor in self.editors if not approvers - {editor}]
 
 
 def working_copy(project: Project) -> WorkingCopy:
@@ -66,4 +76,6 @@ def draft_document(project: Project) -> dict[str, object]:
         "edited_by": draft and str(draft.edited_by),
         "edited_at": draft and draft.edited_at,
         "approved_by": draft and draft.approved_by and str(draft.approved_by),
+        "editors": [str(editor) for editor in working.editors],
+        "unapproved_editors": [str(editor) for editor in working.unapproved],
     }

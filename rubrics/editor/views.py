@@ -99,9 +99,9 @@ def yaml_editor(request: PageRequest, project: Project) -> HttpResponse:
 def draft_page(request: PageRequest, project: Project) -> HttpResponse:
     working = working_copy(project)
     sections = redline(working.current.rubric, working.rubric)
-    return render_page(
-        request, "rubrics/draft.html", {"working": working, "draft": working.draft, "sections": sections}
-    )
+    unapproved = working.unapproved
+    context = {"working": working, "draft": working.draft, "sections": sections, "unapproved": unapproved}
+    return render_page(request, "rubrics/draft.html", context | {"can_approve": set(unapproved) - {request.user}})
 
 
 @project_page(Permission.MANAGE)
@@ -112,7 +112,7 @@ def draft_yaml(request: PageRequest, project: Project) -> HttpResponse:
 @require_POST
 @project_page(Permission.MANAGE)
 def approve(request: PageRequest, project: Project) -> HttpResponse:
-    with _reported(request, "You approved the draft. Any further edit will need a new approval."):
+    with _reported(request, "Your approval is recorded. Any further edit will need a new one."):
         actions.approve_draft(request.user, project, fingerprint=request.POST.get("fingerprint", ""))
     return redirect("rubric-draft", project.slug)
 
