@@ -15,6 +15,7 @@ class DoublereadConfig(AppConfig):
 
     def ready(self) -> None:
         import exports.erasure.rewordings  # noqa: F401
+        import labeling.review.leaving  # noqa: F401
         import workspace.signin.signals  # noqa: F401
 
         connection_created.connect(_without_jit)

@@ -13,6 +13,10 @@ class ConflictError(InputError):
     """The request was sound, but someone or something else got there first."""
 
 
+class UsedLinkError(InputError):
+    """A one-time link was opened again, most often by the person who used it and now wants to sign in."""
+
+
 def describe_outage(error: BaseException, *, is_saved: bool = False) -> str | None:
     """Plain words for a failure of the machine rather than of the program, or None for any other error."""
     text, outcome = str(error).lower(), "" if is_saved else ", so this was not saved"

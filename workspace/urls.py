@@ -21,6 +21,7 @@ pages = [
     path("p/<slug:slug>/people/", members.members, name="members"),
     path("p/<slug:slug>/people/<int:user_id>/", members.change_member, name="member-change"),
     path("p/<slug:slug>/people/invitations/<int:invitation_id>/revoke/", members.revoke, name="invitation-revoke"),
+    path("p/<slug:slug>/people/tokens/<int:token_id>/revoke/", members.revoke_here, name="project-token-revoke"),
     path("p/<slug:slug>/jobs/<int:job_id>/", jobs.job_page, name="job"),
     path("p/<slug:slug>/jobs/<int:job_id>/cancel/", jobs.cancel, name="job-cancel"),
 ]
@@ -30,6 +31,8 @@ api = [
     path("projects/<slug:slug>/members/", members_api.MembersView.as_view(), name="api-members"),
     path("projects/<slug:slug>/members/<str:username>/", members_api.MemberView.as_view(), name="api-member"),
     path("projects/<slug:slug>/invitations/", members_api.InvitationsView.as_view(), name="api-invitations"),
+    path("projects/<slug:slug>/tokens/", members_api.ProjectTokensView.as_view(), name="api-tokens"),
+    path("projects/<slug:slug>/tokens/<int:token_id>/", members_api.ProjectTokenView.as_view(), name="api-token"),
     path("projects/<slug:slug>/jobs/<int:job_id>/", jobs_api.JobView.as_view(), name="api-job"),
     path("projects/<slug:slug>/jobs/<int:job_id>/cancel/", jobs_api.CancelJobView.as_view(), name="api-job-cancel"),
 ]

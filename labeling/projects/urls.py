@@ -7,6 +7,7 @@ pages = [
     path("projects/new/", views.new_project, name="project-create"),
     path("p/<slug:slug>/settings/", views.project_settings, name="project-settings"),
     path("p/<slug:slug>/settings/archive/", views.archive, name="project-archive"),
+    path("p/<slug:slug>/settings/remove/", views.remove, name="project-remove"),
 ]
 
 api = [

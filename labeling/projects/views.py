@@ -7,6 +7,7 @@ from django.views.decorators.http import require_POST
 
 from labeling.projects.actions import create_project, update_settings
 from labeling.projects.forms import NewProjectForm, SettingsForm
+from labeling.projects.removal import is_empty, remove_project
 from workspace.access import Permission, can_create_projects
 from workspace.models import Project
 from workspace.projects.actions import set_archived
@@ -37,7 +38,7 @@ def project_settings(request: PageRequest, project: Project) -> HttpResponse:
             update_settings(request.user, project, form.changes())
             messages.success(request, "The settings are saved.")
             return redirect("project-settings", project.slug)
-    return render_page(request, "labeling/projects/settings.html", {"form": form})
+    return render_page(request, "labeling/projects/settings.html", {"form": form, "is_empty": is_empty(project)})
 
 
 @project_page(Permission.MANAGE, when_archived=True)
@@ -45,3 +46,11 @@ def project_settings(request: PageRequest, project: Project) -> HttpResponse:
 def archive(request: PageRequest, project: Project) -> HttpResponse:
     set_archived(request.user, project, "restore" not in request.POST)
     return redirect("project-settings", project.slug)
+
+
+@project_page(Permission.MANAGE, when_archived=True)
+@require_POST
+def remove(request: PageRequest, project: Project) -> HttpResponse:
+    remove_project(request.user, project)
+    messages.success(request, f"{project} has been removed.")
+    return redirect("projects")

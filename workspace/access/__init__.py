@@ -1,5 +1,6 @@
 """Who may do what in a project."""
 
+from collections.abc import Collection
 from enum import Enum
 
 from django.core.exceptions import PermissionDenied
@@ -58,8 +59,13 @@ def role_of(user: User, project: Project) -> str | None:
     return Membership.objects.filter(project=project, user=user).values_list("role", flat=True).first()
 
 
+def keep_out(user: User, project_ids: Collection[int]) -> None:
+    """Gives this instance of the user no permission in these projects, whatever route it goes on to use."""
+    vars(user)["_kept_out_of"] = project_ids
+
+
 def permissions_of(user: User, project: Project) -> frozenset[Permission]:
-    if not user.is_active:
+    if not user.is_active or project.pk in vars(user).get("_kept_out_of", ()):
         return frozenset()
     granted = GRANTS.get(role_of(user, project) or "", frozenset())
     # An administrator runs every project, but rates only as a member.

@@ -6,11 +6,12 @@ from django.core.exceptions import PermissionDenied, ValidationError
 from django.db import transaction
 from django.utils import timezone
 
-from workspace.access import Permission, can
+from workspace.access import Permission, can, require
 from workspace.access.secrets import hash_secret, new_secret
 from workspace.accounts.lockout import end_lockout
+from workspace.accounts.tokens import audit_token, close_to_project
 from workspace.audit.actions import audit
-from workspace.errors import InputError
+from workspace.errors import InputError, UsedLinkError
 from workspace.models import ApiToken, Project, SignInLink, User
 from workspace.text import storable
 
@@ -86,6 +87,10 @@ def create_sign_in_link(actor: User, user: User, *, resets_password: bool = Fals
 def find_sign_in_link(secret: str) -> SignInLink:
     usable = SignInLink.objects.filter(used_at=None, expires_at__gt=timezone.now(), user__is_active=True)
     link = usable.select_related("user").filter(secret_hash=hash_secret(secret)).first()
+    if link is None and SignInLink.objects.filter(secret_hash=hash_secret(secret), used_at__isnull=False).exists():
+        raise UsedLinkError(
+            "This link has been used. If that was you, sign in. Otherwise ask your administrator for a new one."
+        )
     if link is None:
         raise InputError("This link has been used or has expired. Ask your administrator for a new one.")
     return link
@@ -138,13 +143,19 @@ def create_token(
         secret_hash=secret_hash,
         expires_at=timezone.now() + timedelta(days=days) if days else None,
     )
-    audit(actor, "token.created", project, token, owner=owner.username, scope=scope)
+    audit_token(actor, "token.created", token, scope=scope)
     return token, secret
 
 
 @transaction.atomic
-def revoke_token(actor: User, token: ApiToken) -> None:
-    if actor != token.user and not actor.is_superuser:
+def revoke_token(actor: User, token: ApiToken, project: Project | None = None) -> None:
+    """With a project, as its lead: a token for all of its owner's projects then goes on working in the others."""
+    if project:
+        require(actor, Permission.MANAGE, project)
+        if token.project_id != project.pk:
+            close_to_project(actor, token, project)
+            return
+    elif actor != token.user and not actor.is_superuser:
         raise PermissionDenied("You can revoke only your own tokens.")
     if ApiToken.objects.filter(pk=token.pk, revoked_at=None).update(revoked_at=timezone.now()):
-        audit(actor, "token.revoked", token.project, token, owner=token.user.username)
+        audit_token(actor, "token.revoked", token)

@@ -7,14 +7,16 @@ from allauth.mfa.models import Authenticator
 from django.db import transaction
 from django.utils import timezone
 
-from workspace.access import require_administrator
-from workspace.accounts.actions import cancel_sign_in_links
+from workspace.access import projects_of, require_administrator
+from workspace.access.signals import rights_ending
+from workspace.accounts.actions import cancel_sign_in_links, revoke_token
 from workspace.accounts.lockout import end_lockout
 from workspace.accounts.queries import people
 from workspace.accounts.sessions import end_sessions
+from workspace.accounts.tokens import feed_warning
 from workspace.audit.actions import audit
 from workspace.errors import ConflictError, InputError
-from workspace.models import Invitation, User
+from workspace.models import ApiToken, Invitation, User
 
 
 class Change(NamedTuple):
@@ -30,16 +32,32 @@ def change_account(actor: User, user: User, name: str) -> str:
     require_administrator(actor)
     if name not in CHANGES:
         raise InputError(f"{name!r} is not a change to an account. Use one of: {', '.join(CHANGES)}.")
+    warnings = _leave_projects(actor, user) if name == "deactivate" else []
     CHANGES[name].apply(user)
     audit(actor, CHANGES[name].action, None, user)
-    return f"{user} {CHANGES[name].outcome}."
+    return " ".join([f"{user} {CHANGES[name].outcome}.", *warnings])
+
+
+def feed_warnings(user: User) -> list[str]:
+    """What deactivating the account would cut off."""
+    if not user.api_tokens.usable().exclude(scope=ApiToken.Scope.READ).exists():
+        return []
+    return [warning for project in projects_of(user).order_by("name") if (warning := feed_warning(project, user))]
+
+
+def _leave_projects(actor: User, user: User) -> list[str]:
+    warnings = feed_warnings(user)
+    for project in projects_of(user).order_by("pk"):
+        rights_ending.send(User, user=user, project=project, kept=())
+    for token in user.api_tokens.filter(revoked_at=None):
+        revoke_token(actor, token)
+    return warnings
 
 
 def _deactivate(user: User) -> None:
     _step_down(user)
     _update(user, is_active=False)
-    # None of these may come back to life with the account.
-    user.api_tokens.filter(revoked_at=None).update(revoked_at=timezone.now())
+    # Like its tokens, these must not come back to life with the account.
     cancel_sign_in_links(user)
     end_sessions(user)
 

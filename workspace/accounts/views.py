@@ -13,10 +13,11 @@ from django.views.decorators.http import require_POST
 
 from workspace.access import require_administrator
 from workspace.accounts.actions import change_profile, create_sign_in_link, create_token, revoke_token
-from workspace.accounts.administration import change_account
+from workspace.accounts.administration import change_account, feed_warnings
 from workspace.accounts.forms import ProfileForm, TokenForm
 from workspace.accounts.lockout import locked_usernames
 from workspace.accounts.queries import people, people_in_detail
+from workspace.models import ApiToken, Project
 from workspace.web.forms import errors_on
 from workspace.web.links import absolute_url
 from workspace.web.pages import PageRequest
@@ -51,10 +52,12 @@ def tokens(request: PageRequest) -> HttpResponse:
             secret = create_token(request.user, request.user, **form.cleaned_data)[1]
             form = TokenForm()
             form.offer_projects_of(request.user)
+    own = request.user.api_tokens.usable().select_related("project").order_by("-pk")
     context = {
         "form": form,
         "secret": secret,
-        "tokens": request.user.api_tokens.usable().select_related("project").order_by("-pk"),
+        "tokens": own,
+        "closed": {token.pk: Project.objects.filter(pk__in=token.closed_projects).order_by("name") for token in own},
         "projects_url": absolute_url("api-projects", request=request),
     }
     return render(request, "workspace/accounts/tokens.html", context, status=422 if form.errors else 200)
@@ -81,5 +84,10 @@ def all_accounts(request: PageRequest) -> HttpResponse:
             return redirect("accounts" if user != request.user else "projects")
         secret = create_sign_in_link(request.user, user, resets_password=True)
         context = {"reset_for": user, "link": absolute_url("sign-in-link", secret, request=request)}
-    context |= {"accounts": people_in_detail(), "locked": locked_usernames()}
+    with_tokens = people().filter(pk__in=ApiToken.objects.usable().values("user"))
+    context |= {
+        "accounts": people_in_detail(),
+        "locked": locked_usernames(),
+        "feed_warnings": {user.pk: " ".join(feed_warnings(user)) for user in with_tokens},
+    }
     return render(request, "workspace/accounts/all.html", context)

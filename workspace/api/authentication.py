@@ -6,6 +6,7 @@ from rest_framework.authentication import BaseAuthentication
 from rest_framework.exceptions import AuthenticationFailed
 from rest_framework.request import Request
 
+from workspace.access import keep_out
 from workspace.access.secrets import hash_secret
 from workspace.db.prepared import Parameter, Prepared
 from workspace.models import ApiToken, User
@@ -27,6 +28,7 @@ class TokenAuthentication(BaseAuthentication):
             raise AuthenticationFailed("This token is unknown, has expired or has been revoked.")
         if token.active_at < timezone.now() - timedelta(hours=1):
             ApiToken.objects.filter(pk=token.pk).update(active_at=timezone.now())
+        keep_out(token.user, token.closed_projects)
         return token.user, token
 
     def authenticate_header(self, request: Request) -> str:

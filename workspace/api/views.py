@@ -46,6 +46,8 @@ class TokenAPIView(APIView):
     def check_project(self, project: Project, permission: Permission) -> None:
         if self.token.project_id not in (None, project.pk):
             raise Http404("No such project.")
+        if not self.token.is_open_to(project.pk):
+            raise Http404("This token has been revoked in this project. Make a new one.")
         require(self.actor, permission, project)
         if not self.when_archived:
             refuse_change_if_archived(self.request.method, project)

@@ -73,6 +73,7 @@ ACTIONS = {
     "project.archived": "Archived the project",
     "project.changed": "Changed the project’s settings",
     "project.created": "Created the project",
+    "project.removed": "Removed an empty project",
     "project.restored": "Brought the project back from the archive",
     "prompts.moved": "Moved prompts to the other side",
     "rating.corrected": "Corrected their rating",
@@ -125,6 +126,7 @@ NAMED_TARGETS = {
 FLAGS = {
     "accept_majority": "a majority settles an item",
     "administrator": "as an administrator",
+    "all_projects": "for all of their projects",
     "allow_own_adjudication": "adjudicators decide items that they rated",
     "include_unreliable": "with unreliable categories",
     "judged_turn_only": "the judged turn only",
@@ -134,6 +136,7 @@ FLAGS = {
     "resets_password": "to choose a new password",
     "reviewer_names": "with reviewers’ names",
     "show_machine_signals": "reviewers see scores and model labels",
+    "this_project_only": "in this project only",
     "weekly": "repeats weekly",
     "with_before": "beside the published version",
 }
@@ -152,6 +155,7 @@ PHRASES = {
     "owner": "for {}",
     "population": "covers: {}",
     "rate": "at most {}",
+    "removed_project": "in the removed project {}",
     "reopened_items": "{} reopened",
     "role": "as {}",
     "sha256": "checksum {:.12}…",

@@ -6,11 +6,14 @@ from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
+from workspace.accounts.actions import revoke_token
+from workspace.accounts.tokens import token_reaching, tokens_reaching
 from workspace.api.views import ProjectAPIView
 from workspace.members import actions
-from workspace.models import Role, User
+from workspace.models import ApiToken, Role, User
 from workspace.text import storable
 from workspace.web.links import absolute_url
+from workspace.web.pages import refuse_change_if_archived
 
 
 class MemberSerializer(serializers.Serializer[Any]):
@@ -26,6 +29,19 @@ class InvitationSerializer(serializers.Serializer[Any]):
     expires_at = serializers.DateTimeField(read_only=True)
 
 
+class ProjectTokenSerializer(serializers.Serializer[Any]):
+    id = serializers.IntegerField()
+    name = serializers.CharField()
+    username = serializers.CharField(source="user.username")
+    scope = serializers.CharField()
+    all_projects = serializers.SerializerMethodField()
+    active_at = serializers.DateTimeField(help_text="When it was made or last used, to the hour.")
+    expires_at = serializers.DateTimeField(allow_null=True)
+
+    def get_all_projects(self, token: ApiToken) -> bool:
+        return token.project_id is None
+
+
 class MembersView(ProjectAPIView):
     @extend_schema(operation_id="members_list", responses=MemberSerializer(many=True))
     def get(self, request: Request, slug: str) -> Response:
@@ -35,15 +51,18 @@ class MembersView(ProjectAPIView):
 
 
 class MemberView(ProjectAPIView):
+    when_archived = True
+
     @extend_schema(request=MemberSerializer, responses=MemberSerializer)
     def put(self, request: Request, slug: str, username: str) -> Response:
         """Changes a member's role."""
+        refuse_change_if_archived(request.method, self.project)
         role = self.validated(MemberSerializer)["role"]
         return Response(MemberSerializer(actions.set_member(self.actor, self.project, self._user(username), role)).data)
 
     @extend_schema(responses={204: None})
     def delete(self, request: Request, slug: str, username: str) -> Response:
-        """Removes a member. Their ratings stay."""
+        """Removes a member. Their ratings stay, and their tokens never reach the project again."""
         actions.remove_member(self.actor, self.project, self._user(username))
         return Response(status=204)
 
@@ -60,3 +79,20 @@ class InvitationsView(ProjectAPIView):
         url = absolute_url("join", secret, request=request)
         body = {"role": invitation.role, "note": invitation.label, "url": url, "expires_at": invitation.expires_at}
         return Response(body, status=201)
+
+
+class ProjectTokensView(ProjectAPIView):
+    @extend_schema(operation_id="tokens_list", responses=ProjectTokenSerializer(many=True))
+    def get(self, request: Request, slug: str) -> Response:
+        """Every token that reaches the project."""
+        return Response(ProjectTokenSerializer(tokens_reaching(self.project), many=True).data)
+
+
+class ProjectTokenView(ProjectAPIView):
+    when_archived = True
+
+    @extend_schema(responses={204: None})
+    def delete(self, request: Request, slug: str, token_id: int) -> Response:
+        """Revokes a token. One for all of its owner's projects goes on working in the others."""
+        revoke_token(self.actor, token_reaching(self.project, token_id), self.project)
+        return Response(status=204)

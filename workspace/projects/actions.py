@@ -62,7 +62,7 @@ def change_settings(actor: User, project: Project, changes: Mapping[str, object]
 
 @transaction.atomic
 def set_archived(actor: User, project: Project, archived: bool) -> None:
-    """A project holds ratings, so it is archived and never deleted."""
+    """A project that holds items is archived, and never deleted."""
     require(actor, Permission.MANAGE, project)
     project.archived_at = timezone.now() if archived else None
     project.save(update_fields=["archived_at"])

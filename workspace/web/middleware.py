@@ -9,7 +9,7 @@ from django.template.loader import render_to_string
 from django.utils.deprecation import MiddlewareMixin
 from django.utils.http import url_has_allowed_host_and_scheme
 
-from workspace.errors import ConflictError, InputError, describe_outage
+from workspace.errors import ConflictError, InputError, UsedLinkError, describe_outage
 
 
 class _RepeatTheRequest(HttpResponsePermanentRedirect):
@@ -35,6 +35,8 @@ class ErrorPageMiddleware(MiddlewareMixin):
         status = 409 if isinstance(error, ConflictError) else 400
         if is_htmx:
             return HttpResponse(str(error), status=status, content_type="text/plain; charset=utf-8")
+        if isinstance(error, UsedLinkError):
+            return render(request, "workspace/used_link.html", {"message": str(error)}, status=status)
         came_from = request.headers.get("Referer", "")
         if request.method == "POST" and url_has_allowed_host_and_scheme(
             came_from, {request.get_host(), urlsplit(settings.PUBLIC_URL).netloc}

@@ -4,6 +4,7 @@ from typing import Any
 from django.core.management.base import CommandParser
 
 from labeling.projects.actions import create_project, update_settings
+from labeling.projects.removal import remove_project
 from rubrics.queries import rubric_from_argument
 from workspace.errors import InputError
 from workspace.models import Project
@@ -12,7 +13,7 @@ from workspace.terminal.commands import BaseDoublereadCommand, table
 
 
 class Command(BaseDoublereadCommand):
-    help = "Create and list projects, and change their settings."
+    help = "Create, list and remove projects, and change their settings."
 
     def add_options(self, parser: CommandParser) -> None:
         create = self.subcommand("create", "Create a project and publish its rubric as version 1.")
@@ -26,6 +27,7 @@ class Command(BaseDoublereadCommand):
             help="holds out 20%% of prompts (both, the default), all (evaluation) or none (training)",
         )
         self.subcommand("list", "List the projects.")
+        self.subcommand("remove", "Remove a project that has no items.").add_argument("slug")
         settings = self.subcommand("settings", "Show a project's settings, after changing those that are given.")
         settings.add_argument("slug")
         settings.add_argument("changes", nargs="*", metavar="NAME=VALUE")
@@ -42,6 +44,11 @@ class Command(BaseDoublereadCommand):
     def run_list(self, **options: Any) -> None:
         projects = list(Project.objects.order_by("slug").values("slug", "name", "purpose"))
         self.emit(projects, table(["Slug", "Name", "Purpose"], [list(project.values()) for project in projects]))
+
+    def run_remove(self, **options: Any) -> None:
+        project = self.project(options["slug"])
+        remove_project(self.actor, project)
+        self.emit({"slug": project.slug}, f"Removed {project.slug}.")
 
     def run_settings(self, **options: Any) -> None:
         project = self.project(options["slug"])

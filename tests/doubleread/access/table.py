@@ -57,7 +57,8 @@ _ROUTES = {
         api-item api-item-disclose api-item-decision api-item-send-back api-item-reopen api-item-replies api-item-reply
     """,
     LEADS: """
-        project-create project-from-file project-settings project-archive
+        project-create project-from-file project-settings project-archive project-remove
+        project-token-revoke api-tokens api-token
         audit-log members member-change invitation-revoke job job-cancel
         rubric-restore rubric-edit rubric-preview rubric-edit-yaml rubric-draft rubric-draft-download
         rubric-approve rubric-discard rubric-publish publication trials trial trial-stop worked-example

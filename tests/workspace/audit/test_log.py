@@ -13,7 +13,12 @@ from workspace.models import AuditEvent, Project, User
 
 
 @pytest.fixture
-def events(project, lead, reviewer_a):
+def api(lead, api_for):
+    return api_for(lead)
+
+
+@pytest.fixture
+def events(project, lead, reviewer_a, api):
     other = Project.objects.create(slug="other", name="Other")
     AuditEvent.objects.all().delete()
     rows = [
@@ -41,13 +46,11 @@ def events(project, lead, reviewer_a):
         ({"since": "0001-01-01", "until": "9999-12-31"}, [2, 1, 0]),
     ],
 )
-def test_page_api_and_command_find_the_same_entries(
-    events, project, lead, client_for, api_for, command, filters, expected
-):
+def test_page_api_and_command_find_the_same_entries(events, project, lead, client_for, api, command, filters, expected):
     wanted = [events[index].pk for index in expected]
     page = client_for(lead).get(reverse("audit-log", args=[project.slug]), filters)
     assert [row[0].pk for row in page.context["rows"]] == wanted
-    found = api_for(lead).get(reverse("api-audit-log", args=[project.slug]), filters).json()["events"]
+    found = api.get(reverse("api-audit-log", args=[project.slug]), filters).json()["events"]
     assert [event["id"] for event in found] == wanted
     printed = command("audit", project.slug, *(f"--{name}={value}" for name, value in filters.items()), "--json")
     assert [event["id"] for event in printed if event["action"] != "audit_log.downloaded"] == wanted
@@ -62,10 +65,10 @@ def test_an_unknown_filter_or_a_bad_value_is_refused(events, project, lead, api_
     assert api_for(lead).get(reverse("api-audit-log", args=[project.slug]), filters).status_code == 400
 
 
-def test_paging_misses_nothing_among_entries_of_one_moment_and_costs_the_same(events, project, lead, api_for):
+def test_paging_misses_nothing_among_entries_of_one_moment_and_costs_the_same(events, project, lead, api):
     same = {"project": project, "actor": lead, "action": "item.rated", "created_at": events[1].created_at}
     AuditEvent.objects.bulk_create(AuditEvent(**same) for _ in range(250))
-    api, seen, costs, filters = api_for(lead), [], [], {}
+    seen, costs, filters = [], [], {}
     while filters.get("before", 0) is not None:
         with CaptureQueriesContext(connection) as queries:
             page = api.get(reverse("api-audit-log", args=[project.slug]), filters).json()

@@ -10,6 +10,7 @@ from workspace.accounts.administration import CHANGES, change_account
 from workspace.accounts.forms import ProfileForm
 from workspace.accounts.lockout import locked_usernames
 from workspace.accounts.queries import find_person, people_in_detail, person_named
+from workspace.accounts.tokens import feed_warning
 from workspace.errors import InputError
 from workspace.members.actions import invite, remove_member, revoke_invitation, set_member
 from workspace.models import ApiToken, Invitation, Role, User
@@ -109,12 +110,14 @@ class Command(BaseDoublereadCommand):
         link = token = None
         with transaction.atomic():
             user = find_person(options["name"]) or create_account(self.actor, options["name"])
+            warning = feed_warning(project, user)
             set_member(self.actor, project, user, role)
             if user.is_active and not user.has_usable_password():
                 link = absolute_url("sign-in-link", create_sign_in_link(self.actor, user))
             if options["token"]:
                 token = create_token(self.actor, user, project, "Made by command", options["scope"])[1]
         lines = [f"{user.username} is in {project.slug} as {role}."]
+        lines += [warning] if warning and not feed_warning(project, user) else []
         lines += [f"One-time sign-in link: {link}"] if link else []
         lines += [f"API token, not shown again: {token}"] if token else []
         document = {"username": user.username, "role": role, "token": token, "sign_in_url": link}
@@ -142,8 +145,10 @@ class Command(BaseDoublereadCommand):
         project, user = self.project(options["project"]), find_person(options["name"])
         if user is None or not project.memberships.filter(user=user).exists():
             raise InputError(f"{options['name']!r} is not in {project.slug}.")
+        warning = feed_warning(project, user)
         remove_member(self.actor, project, user)
-        self.emit({"username": user.username}, f"{user.username} is no longer in {project.slug}.")
+        text = f"{user.username} is no longer in {project.slug}. {warning}".strip()
+        self.emit({"username": user.username, "warning": warning or None}, text)
 
     def run_list(self, **options: Any) -> None:
         memberships = self.project(options["project"]).memberships.order_by("user__username")
