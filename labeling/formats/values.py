@@ -8,8 +8,6 @@ from collections.abc import Iterable
 from datetime import date, time
 from functools import lru_cache
 
-import orjson
-
 from labeling.formats import limits
 from labeling.formats.records import BadRecord, Fields
 from workspace.text import storable
@@ -145,24 +143,15 @@ def _integer(digits: str) -> int | str:
     return int(digits) if len(digits) <= 20 and -(2**63) <= int(digits) < 2**64 else digits
 
 
-# Slower than orjson, but reads NaN, lone surrogates and integers of any size.
+# The faster decoders refuse NaN and lone surrogates, or round a long id to a float.
 LENIENT_JSON = json.JSONDecoder(parse_int=_integer)
 
 
 def parse_json(text: str) -> object:
     try:
-        value = orjson.loads(text)
-        # orjson rounds an integer of over 64 bits, which may be an id, to a float.
-        members = value.values() if isinstance(value, dict) else ()
-        exact = float not in map(type, members) or all(type(each) is not float or abs(each) < 2**63 for each in members)
-    except orjson.JSONDecodeError:
-        exact = False
-    if not exact:
-        try:
-            value = LENIENT_JSON.decode(text)
-        except RecursionError:
-            raise too_deep() from None
-    return checked_json(value, text)
+        return checked_json(LENIENT_JSON.decode(text), text)
+    except RecursionError:
+        raise too_deep() from None
 
 
 def checked_json(value: object, text: str) -> object:

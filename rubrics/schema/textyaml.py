@@ -1,12 +1,13 @@
 """YAML and JSON in which every key and value is text, so that an option named `no` or `007` stays that."""
 
-import codecs
 import json
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 import yaml
 from pydantic import ValidationError
+
+from workspace.encodings import encoding_of
 
 MAX_BYTES = 2_000_000
 # Aliases can make a small file expand without bound.
@@ -56,7 +57,7 @@ class Document:
 def load(source: str | bytes, name: str) -> Document:
     if len(source) > MAX_BYTES:
         raise TextYamlError(f"{name}: the file is larger than {MAX_BYTES // 1_000_000} MB.")
-    text = _decode(source, name) if isinstance(source, bytes) else source.removeprefix("\ufeff")
+    text = (_decode(source, name) if isinstance(source, bytes) else source).removeprefix("\ufeff")
     try:
         root = yaml.compose(_without_json_quirks(text), Loader=yaml.BaseLoader)
         if root is None:
@@ -77,13 +78,10 @@ def dump(data: object) -> str:
 
 
 def _decode(source: bytes, name: str) -> str:
-    utf16 = source.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-    for encoding in ["utf-16"] if utf16 else ["utf-8-sig", "cp1252"]:
-        try:
-            return source.decode(encoding)
-        except UnicodeDecodeError:
-            continue
-    raise TextYamlError(f"{name}: this is not a text file. Save it as UTF-8.")
+    try:
+        return source.decode(encoding_of([source]) or "utf-8")
+    except UnicodeDecodeError:
+        raise TextYamlError(f"{name}: this is not a text file. Save it as UTF-8.") from None
 
 
 def _without_json_quirks(text: str) -> str:

@@ -1,19 +1,21 @@
 """CSV and TSV, with any of the usual delimiters."""
 
 import csv
-import io
 import re
 from collections.abc import Iterator
 from itertools import islice
 
 from labeling.formats import limits
 from labeling.formats.containers.base import Layout, too_large
-from labeling.formats.containers.table import ROWS_SEARCHED, Cells, Table, header_among, is_blank
+from labeling.formats.containers.table import ROWS_SEARCHED, Cells, Table, header_among
 from labeling.formats.containers.text import UNDECODABLE, TextFile
 from labeling.formats.records import Problem
 from workspace.text import storable
 
 DELIMITERS = {"comma": ",", "semicolon": ";", "tab": "\t", "pipe": "|"}
+
+_MARK = re.compile(r"[,;\t|]")
+_QUOTED = re.compile(r'(?<![^,;\t| \r\n])"(?:[^"]|"")*+"')
 
 csv.field_size_limit(limits.RECORD_CHARACTERS)
 
@@ -26,7 +28,7 @@ class Delimited(Table):
         # Excel reads a first line such as "sep=;", so some tools write one.
         self._declared = re.match(r'"?sep=(.)"?[,;]*[\r\n]', text.head, re.IGNORECASE)
         self.delimiter = DELIMITERS.get(layout.delimiter) or (
-            self._declared[1] if self._declared and self._declared[1] in DELIMITERS.values() else self._detect()
+            self._declared[1] if self._declared and self._declared[1] in DELIMITERS.values() else self._sniff()
         )
         self.label = "TSV" if self.delimiter == "\t" else "CSV"
         self._quoted = self.delimiter != "\t" or self._quotes_are_balanced()
@@ -71,18 +73,21 @@ class Delimited(Table):
             elif not (self._declared and start == 1):
                 yield start, cells
 
-    def _detect(self) -> str:
-        return max(DELIMITERS.values(), key=self._fit)
-
-    def _fit(self, delimiter: str) -> tuple[int, bool, float, int]:
-        reader = csv.reader(io.StringIO(self.text.head, newline=""), delimiter=delimiter, skipinitialspace=True)
-        rows: list[Cells] = list(islice(((0, row) for row in reader if not is_blank(row)), ROWS_SEARCHED))
-        if not rows:
-            return 0, False, 0, 0
-        (_, header), hits = header_among(rows, self.layout.expected_columns)
-        if len(header) == 1:
-            return hits, False, 0, 1
-        return hits, True, sum(len(cells) == len(header) for _, cells in rows) / len(rows), len(header)
+    def _sniff(self) -> str:
+        """The sniffer gets the table without its title, and without what is inside quoted cells. Both mislead it."""
+        plain = _QUOTED.sub(lambda cell: _MARK.sub(" ", " ".join(cell[0][1:-1].split())), self.text.head)
+        lines = list(
+            islice((line for line in re.split(r"[\r\n]+", plain) if _MARK.sub("", line).strip()), ROWS_SEARCHED)
+        )
+        rows = [(index, _MARK.split(line)) for index, line in enumerate(lines)] or [(0, [""])]
+        (start, _), _ = header_among(rows, self.layout.expected_columns)
+        marks = _MARK.findall("".join(lines[start : start + 1])) or [","]
+        sniffer = csv.Sniffer()
+        sniffer.preferred = sorted("\t;,|", key=marks.count, reverse=True)
+        try:
+            return sniffer.sniff(re.sub("[\"']", "", "\n".join(lines[start:])), "".join(marks)).delimiter
+        except csv.Error:  # one column, or rows of uneven width, which are then reported one by one
+            return sniffer.preferred[0]
 
     def _is_spaced(self, text: str, share: float) -> bool:
         """As in `a, b, c`, header included. Anywhere else, a space at the start of a cell is part of its text."""

@@ -10,6 +10,7 @@ import pytest
 from labeling.formats import limits
 from labeling.formats.containers import text
 from labeling.formats.records import FileError
+from rubrics.schema import textyaml
 from tests.labeling.formats.files import jsonl, problems, reading, records, texts, xlsx
 
 MAPPING = "{id: id, messages: [{role: user, text: text}], time: sent, scores: {risk: risk}, final: {verdict: label}}"
@@ -219,3 +220,34 @@ def test_the_limits_refuse(tmp_path, monkeypatch):
     monkeypatch.setattr(limits, "FILE_BYTES", 5)
     with pytest.raises(FileError, match="the file is larger than"):
         records(tmp_path, "text\nhello\n")
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-32", "cp1252"])
+@pytest.mark.parametrize("words", ["Hyvää päivää", "£5", "38,5 °C – 5 µg", "Ça va? « Oui » !!! ###$$$ ~~"])
+def test_data_and_yaml_files_are_decoded_alike(tmp_path, encoding, words):
+    assert texts(records(tmp_path, f'id,text\n1,"{words}"\n'.encode(encoding))[0]) == [words]
+    assert textyaml.load(f'name: "{words}"'.encode(encoding), "rubric").data == {"name": words}
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "cp1252"])
+def test_the_first_accent_may_be_far_down_and_where_two_chunks_meet(tmp_path, monkeypatch, encoding):
+    monkeypatch.setattr(text, "CHUNK", 64)
+    content = "text\n" + "plain\n" * 20 + "caé au lait\n"
+    assert texts(records(tmp_path, content.encode(encoding))[-1]) == ["caé au lait"]
+
+
+def test_a_rubric_in_another_alphabet_is_refused_and_not_garbled():
+    with pytest.raises(textyaml.TextYamlError, match="Save it as UTF-8"):
+        textyaml.load("name: Сколько таблеток".encode("cp1251"), "rubric")
+
+
+@pytest.mark.parametrize(
+    ("table", "expected"),
+    [
+        ("text\none; two\nthree; four\n", ["one; two", "three; four"]),
+        ("Review, March, draft\ntext;Mark (1, 2)\na, b, c;1\nd;2\n", ["a, b, c", "d"]),
+        ("id|text\n1|\"a, b\nc, d\"\n2|it's, 'e', f\n", ["a, b\nc, d", "it's, 'e', f"]),
+    ],
+)
+def test_marks_in_titles_and_cells_are_not_taken_for_the_delimiter(tmp_path, table, expected):
+    assert [texts(each)[0] for each in records(tmp_path, table)] == expected
