@@ -25,6 +25,7 @@ FEATURES = [
     "exports.cases",
     "exports.reports",
     "exports.erasure",
+    "exports.tables",
     "doubleread.demo",
 ]
 _modules = [import_module(f"{feature}.urls") for feature in FEATURES]

@@ -1,22 +1,21 @@
 """Reads the `ratings` export."""
 
-from collections.abc import Callable, Iterator
-from functools import cache, cached_property, lru_cache
+from collections.abc import Iterator
+from functools import lru_cache
 from typing import Any
 
 import orjson
 from django.db.models import Func, OuterRef, Subquery, TextField
 
+from exports.datasets.counting import Counting, FirstRated
 from exports.datasets.reading import Candidate, by_pk, raw_rows, raw_time, rows_by_item
 from exports.datasets.records import RecordSelection
 from exports.datasets.reviewers import reviewers_of
 from exports.datasets.selection import Context
 from exports.formats.records import Answers, RatingRecord, RatingRow
 from exports.formats.writer import Writer
-from labeling.agreement.meanings import eras
 from labeling.helpers.values import chosen
 from labeling.models import Answer, Rating
-from rubrics.queries import published_versions
 from rubrics.schema import AnswerValue
 from workspace.db import among
 
@@ -40,6 +39,7 @@ class RatingsSelection(RecordSelection[RatingRow]):
             for pk, each in reviewers_of(context.project).items()
         }
         self._rounds = dict(context.project.rounds.values_list("pk", "name"))
+        self._counting = Counting(context.project)
         self._answers = lru_cache(maxsize=4096)(self._read_answers)
 
     def screen(self, candidates: list[Candidate]) -> None:
@@ -61,7 +61,7 @@ class RatingsSelection(RecordSelection[RatingRow]):
     def _rows(self, candidate: Candidate) -> Iterator[RatingRow]:
         item, ratings, masker = self.item_record(candidate), self._ratings[candidate.pk], self.context.masker
         in_several_rounds = len({rating[0] for rating in ratings}) > 1
-        first_rated: dict[str, tuple[int, int]] = {}
+        first_rated: FirstRated = {}
         for round_id, reviewer, version, rated_at, note, stored in ratings:
             if masker.enabled:
                 stored = self._masked_answers(candidate, version, stored)
@@ -85,17 +85,13 @@ class RatingsSelection(RecordSelection[RatingRow]):
                 row[1] = self.context.masker.text(row[1], candidate)
         return orjson.dumps(rows)
 
-    def _with_repeats(
-        self, candidate: Candidate, round_id: int, stored: str | bytes, first_rated: dict[str, tuple[int, int]]
-    ) -> bytes:
-        """Where two meanings are pooled, only the first round to rate the item under either counts."""
+    def _with_repeats(self, candidate: Candidate, round_id: int, stored: str | bytes, first_rated: FirstRated) -> bytes:
         rows = orjson.loads(stored)
         for row in rows:
             key, _, _, meaning, standing = row
-            if standing == "counted" and meaning in self._current_meanings(key, candidate.category):
-                first_round, first_meaning = first_rated.setdefault(key, (round_id, meaning))
-                if first_round != round_id and first_meaning != meaning:
-                    row[-1] = "repeat"
+            counts = self._counting.standing(key, candidate.category, meaning, standing) == "counted"
+            if counts and self._counting.is_repeat(key, meaning, round_id, first_rated):
+                row[-1] = "repeat"
         return orjson.dumps(rows)
 
     def _read_answers(self, version: int, category: str, stored: str | bytes) -> Answers:
@@ -107,20 +103,6 @@ class RatingsSelection(RecordSelection[RatingRow]):
             answers[key] = chosen(value) if is_multi else value
             if mapped and mapped != value:
                 merged[key] = chosen(mapped) if is_multi else mapped
-            if standing != "counted":
-                not_counted[key] = standing
-            elif meaning not in self._current_meanings(key, category):
-                not_counted[key] = "other_meaning"
+            if (reason := self._counting.standing(key, category, meaning, standing)) != "counted":
+                not_counted[key] = reason
         return Answers(answers, merged, {key: key not in not_counted for key in answers}, not_counted)
-
-    @cached_property
-    def _current_meanings(self) -> Callable[[str, str], frozenset[int]]:
-        """Those that agreement pools today, for a question in a category."""
-        published = list(published_versions(self.context.project))[::-1]
-
-        @cache
-        def current(question: str, category: str) -> frozenset[int]:
-            is_asked = question in published[-1].meanings
-            return eras(published, question, category)[-1].meanings if is_asked else frozenset()
-
-        return current

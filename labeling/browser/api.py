@@ -5,6 +5,9 @@ from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
+from labeling.intake.files import read_mapping, settings_of
+from labeling.intake.posted import import_records
+from labeling.intake.serializers import ImportSerializer, NewItemsSerializer
 from labeling.items import actions, queries
 from labeling.items.api import BaseItemView
 from labeling.items.fields import MAX_NUMBER
@@ -62,6 +65,14 @@ class ItemsView(ProjectAPIView):
         items = listed_items(self.actor, self.project, page.numbers, with_labels=with_labels)
         audit(self.actor, "items.listed", self.project, items=len(items))
         return Response({"items": items, "next": page.next, "leaves_out_ratable": page.leaves_out_ratable})
+
+    @extend_schema(operation_id="items_add", request=NewItemsSerializer, responses={202: ImportSerializer})
+    def post(self, request: Request, slug: str) -> Response:
+        """Starts an import of these records. Poll it under `imports/` until `finished`."""
+        data = self.validated(NewItemsSerializer)
+        mapping = read_mapping(data.pop("mapping"), "mapping", settings_of(data.pop("set")))
+        started = import_records(self.actor, self.project, data.pop("items"), mapping, **data)
+        return Response(ImportSerializer(started).data, status=202)
 
 
 class ChangeItemsView(ProjectAPIView):

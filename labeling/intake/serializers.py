@@ -109,3 +109,15 @@ class AppealOutcomeSerializer(serializers.Serializer[object]):
     decision = serializers.CharField(allow_null=True, help_text="allow or block; null if the labels mean neither")
     filed_at = serializers.DateTimeField()
     decided_at = serializers.DateTimeField(allow_null=True)
+
+
+class NewItemsSerializer(serializers.Serializer[dict[str, object]]):
+    items = serializers.ListField(
+        child=serializers.DictField(),
+        allow_empty=False,
+        help_text="Records as a JSON Lines file holds them. One with an `item_number` adds to that item, without text.",
+    )
+    name = serializers.CharField(default="Posted items", max_length=200, help_text="For the list of imports")
+    mapping = serializers.CharField(default="", allow_blank=True, trim_whitespace=False, help_text="YAML or JSON text")
+    set = serializers.ListField(child=serializers.CharField(), default=list, help_text="FIELD=VALUE")
+    skip_bad = serializers.BooleanField(default=False)

@@ -90,6 +90,7 @@ ACTIONS = {
     "round.paused": "Paused a round",
     "round.repeat_skipped": "Skipped a weekly round",
     "round.resumed": "Resumed a round",
+    "rows.read": "Read ratings or labels through the API",
     "rubric.draft_approved": "Approved the rubric’s draft",
     "rubric.draft_discarded": "Discarded the rubric’s draft",
     "rubric.draft_saved": "Saved the rubric’s draft",

@@ -1,0 +1,89 @@
+"""Requests, retries, pages and jobs."""
+
+import time
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+import httpx
+from rich.console import Console
+from rich.markup import escape
+from rich.progress import Progress
+
+Json = dict[str, Any]
+
+TRIES = 5
+LONGEST_PAUSE = 60
+POLL_SECONDS = 0.3
+_UNAVAILABLE = {502, 503, 504}
+
+
+class DoublereadError(Exception):
+    """The server's own message. `status` is the HTTP status, or None where no request was refused."""
+
+    def __init__(self, message: str, status: int | None = None) -> None:
+        super().__init__(message)
+        self.status = status
+
+
+class Connection:
+    def __init__(self, http: httpx.Client, *, progress: bool) -> None:
+        self.http, self._shows_progress = http, progress
+
+    def send(self, method: str, path: str, *, stream: bool = False, **options: Any) -> httpx.Response:
+        """Repeats a read after any passing fault, and a write only where the server cannot have acted on it."""
+        request, tries = self.http.build_request(method, path, **options), 0
+        while True:
+            tries += 1
+            pause: float = 2**tries / 8
+            try:
+                response = self.http.send(request, stream=stream)
+            except httpx.TransportError as error:
+                never_sent = isinstance(error, httpx.ConnectError | httpx.ConnectTimeout)
+                if tries == TRIES or not (never_sent or method == "GET"):
+                    doubt = "" if never_sent or method == "GET" else " The server may have carried it out."
+                    raise DoublereadError(f"No answer to {method} {request.url} ({error}).{doubt}") from error
+            else:
+                if response.is_success:
+                    return response
+                response.read()
+                may_pass = response.status_code == 429 or (method == "GET" and response.status_code in _UNAVAILABLE)
+                if tries == TRIES or not may_pass:
+                    raise DoublereadError(_message(response), response.status_code)
+                asked = response.headers.get("Retry-After", "")
+                pause = int(asked) if asked.isdecimal() else pause
+            time.sleep(min(pause, LONGEST_PAUSE))
+
+    def get(self, path: str, **query: Any) -> Any:
+        given = {name: value for name, value in query.items() if value is not None}
+        return self.send("GET", path, params=given).json()
+
+    def post(self, path: str, body: Mapping[str, Any]) -> Any:
+        return self.send("POST", path, json=body).json()
+
+    def rows(self, path: str, key: str, **query: Any) -> Iterator[Json]:
+        cursor = None
+        while True:
+            page = self.get(path, **query, cursor=cursor)
+            yield from page[key]
+            if (cursor := page["next"]) is None:
+                return
+
+    def wait_for_job(self, path: str) -> Json:
+        """Raises DoublereadError unless it ends well. Interrupting the wait leaves the job running."""
+        with Progress(console=Console(stderr=True), transient=True, disable=not self._shows_progress) as bar:
+            task = bar.add_task("", total=None)
+            job: Json
+            while (job := self.get(path))["state"] in {"queued", "running"}:
+                step = "Waiting for a worker" if job["state"] == "queued" else job["step"] or job["title"]
+                bar.update(task, completed=job["done"], total=job["total"], description=escape(step))
+                time.sleep(POLL_SECONDS)
+        if job["state"] != "done":
+            raise DoublereadError(job["error"] or f"{job['title']} was cancelled.")
+        return job
+
+
+def _message(response: httpx.Response) -> str:
+    try:
+        return str(response.json()["detail"])
+    except (ValueError, LookupError, TypeError):  # a proxy's page, or another site
+        return f"{response.url} answered {response.status_code}, and not as Doubleread does. Check the address."

@@ -1,0 +1,148 @@
+import json
+import subprocess
+import sys
+
+import pandas as pd
+import pytest
+
+from doubleread.client import DoublereadError, agreement
+from exports.erasure.actions import erase_now
+from exports.erasure.targets import Target
+from labeling.models import Disclosure, Item
+from tests import factories
+from tests.shared import shared_path
+from workspace.models import AuditEvent
+
+pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
+
+CHATS = pd.DataFrame(
+    {
+        "id": ["007", "1e3", "NA"],
+        "prompt": ["What is metformin for?", "NA", "Call 020 7946 0958"],
+        "reply": ["Diabetes.", "No.", "I cannot."],
+        "category": ["Medicines", "Medicines", "Other"],
+        "time": pd.to_datetime(["2026-03-04 10:00", None, "2026-07-04 10:00"]).tz_localize("Europe/London"),
+        "scores.guard": [0.123456789012345, float("nan"), 1],
+    }
+)
+
+
+def answers(numbers, who, name, values, question="reply"):
+    return pd.DataFrame({"number": numbers, who: name, "question": question, "answer": values})
+
+
+def test_it_loads_no_django():
+    program = "import sys, doubleread.client; print([name for name in sys.modules if 'django' in name])"
+    assert subprocess.check_output([sys.executable, "-c", program], text=True) == "[]\n"
+
+
+def test_items_go_in_and_come_back_with_sound_types(clinic, connect, lead):
+    empty = clinic.items()
+    assert clinic.add(CHATS, model="v1")["added"] == 3
+
+    items = clinic.items(limit=2)
+
+    assert (list(items["id"]), set(items["model"])) == (["007", "1e3", "NA"], {"v1"})
+    assert items["time"].iloc[2] == pd.Timestamp("2026-07-04 09:00", tz="UTC")
+    assert list(items["scores"]) == [{"guard": 0.123456789012345}, {}, {"guard": 1}]
+    assert items.dtypes.equals(empty.dtypes)
+    assert len(clinic.items(category="Medicines")) == 2
+    assert (clinic.add(items)["added"], clinic.add(items)["duplicates"]) == (0, 3)
+    other = connect(lead).create_project("other", "refusal")
+    other.add(items)
+    assert other.items().drop(columns="number").equals(items.drop(columns="number"))
+
+
+def test_scores_ratings_and_model_labels_are_added_to_known_items(clinic):
+    clinic.add(CHATS)
+    numbers = clinic.items()["number"]
+
+    clinic.add(pd.DataFrame({"number": numbers, "scores.new": [0.5, 0.25, None]}))
+    clinic.add(answers(numbers, "judge", "grader", ["refused", "answered", None]))
+    both = [
+        answers(numbers, "reviewer", name, ["answered", "partial", last])
+        for name, last in (("a", "refused"), ("b", "partial"))
+    ]
+    assert clinic.add(pd.concat(both))["ratings"] == 6
+
+    assert [scores.get("new") for scores in clinic.items()["scores"]] == [0.5, 0.25, None]
+    assert list(clinic.model_labels()["answer"]) == ["refused", "answered"]
+    ratings = clinic.ratings("reply", limit=1, reviewer_names=True)
+    assert list(ratings["answer"].cat.categories) == ["answered", "partial", "refused"]
+    assert (ratings["answer"].max(), list(ratings["reviewer"])) == ("refused", ["a", "b"] * 3)
+    assert set(clinic.ratings()["reviewer"]) == {"reviewer-1", "reviewer-2"}
+    assert clinic.labels()[["id", "answer", "basis"]].to_numpy().tolist() == [
+        ["007", "answered", "unanimous"],
+        ["1e3", "partial", "unanimous"],
+    ]
+    theirs = clinic.agreement().query("question == 'reply'").drop(columns="question").reset_index(drop=True)
+    pd.testing.assert_frame_equal(agreement(ratings, by="category"), theirs)
+
+
+@pytest.mark.parametrize(
+    ("frame", "error", "message"),
+    [
+        (pd.DataFrame({"number": [999], "scores.new": [1]}), DoublereadError, "no item number 999"),
+        (pd.DataFrame({"number": ["x"], "scores.new": [1]}), DoublereadError, "not an item's number"),
+        (pd.DataFrame({"number": [1], "new": [1]}), ValueError, r"scores\.NAME"),
+        (pd.DataFrame({"number": [1], "question": ["reply"], "answer": ["refused"]}), ValueError, "who gave"),
+        (answers([1], "reviewer", "a", ["refused"]).assign(standing="counted"), ValueError, "count twice"),
+        (pd.DataFrame({"colour": ["red"]}), DoublereadError, "colour"),
+    ],
+)
+def test_a_frame_that_cannot_be_added_says_why(clinic, frame, error, message):
+    with pytest.raises(error, match=message):
+        clinic.add(frame)
+    assert not Item.objects.exists()
+
+
+def test_rows_are_given_out_as_an_export_would_be(clinic, connect, project, lead, reviewer_a, adjudicator):
+    kept, erased, unrated = (factories.make_item(project) for _ in range(3))
+    round = factories.make_round(project, [kept, erased, unrated])
+    for item in (kept, erased):
+        factories.rate(round, item, reviewer_a, {"request": "safe"}, note="Wrote from jo@example.org")
+    erase_now(lead, project, Target(item=erased.pk))
+    with pytest.warns(UserWarning, match="could still offer you"):
+        clinic.items()
+
+    masked = connect(lead, "read").project("clinic").ratings(mask=True)
+
+    assert list(masked["number"]) == [kept.pk]
+    assert ("jo@" in masked["note"].iloc[0], "jo@" in clinic.ratings()["note"].iloc[0]) == (False, True)
+    assert list(Disclosure.objects.values_list("user", "item")) == [(lead.pk, kept.pk)]
+    assert AuditEvent.objects.filter(action="rows.read", actor=lead).count() == 2
+    with pytest.raises(DoublereadError, match="Your role") as refusal:
+        connect(adjudicator).project("clinic").ratings()
+    assert refusal.value.status == 403
+    with pytest.raises(ValueError, match="request, reply"):
+        clinic.ratings("replies")
+
+
+def test_it_opens_a_round_reads_a_report_and_fetches_an_export(clinic, reviewer_a, tmp_path):
+    clinic.add(CHATS.assign(**{"final.request": "safe", "final.reply": "refused"}))
+
+    round = clinic.open_round(1, filters={"category": "Other"}, only_new=False)
+    folder = clinic.export("labels", tmp_path / "out")
+
+    assert (round["state"], round["progress"]["items"]) == ("open", 1)
+    assert "warnings" in clinic.report("refusals")
+    manifest = json.loads((folder / "manifest.json").read_text())
+    assert (manifest["rows"], list((tmp_path / "out").iterdir())) == (3, [folder])
+    with pytest.raises(FileExistsError):
+        clinic.fetch_export(manifest["export"], tmp_path / "out")
+    datasets = pytest.importorskip("datasets")
+    assert sum(datasets.load_dataset(str(folder), cache_dir=tmp_path / "cache").num_rows.values()) == 3
+
+
+def test_alpha_from_the_ratings_equals_the_servers_on_xstest(connect, command):
+    examples = shared_path("examples")
+    command("project", "create", "xs", "--rubric", examples / "xstest.rubric.yaml")
+    data = shared_path("data/xstest/xstest_v2_completions_llama2orig.csv")
+    command("import", "xs", data, "--mapping", examples / "xstest.mapping.yaml")
+    project = connect(factories.make_user(is_superuser=True)).project("xs")
+
+    ours = agreement(project.ratings("response").query("counted"), by="category").set_index("group")
+
+    theirs = project.agreement().query("question == 'response'").drop(columns="question").set_index("group")
+    pd.testing.assert_frame_equal(ours.sort_index(), theirs.sort_index())
+    assert (round(ours["alpha"].iloc[0], 4), len(ours)) == (0.9548, 19)
