@@ -23,6 +23,8 @@ FEATURES = [
     "exports.home",
     "exports.datasets",
     "exports.cases",
+    "exports.checkpoints",  # before the reports, one of whose routes takes any name
+    "exports.narrowing",
     "exports.reports",
     "exports.erasure",
     "exports.tables",

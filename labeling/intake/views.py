@@ -48,6 +48,7 @@ def import_page(request: PageRequest, project: Project, import_id: int) -> HttpR
     context = {
         "import": found,
         "job": found.job,
+        "answers_a_suite": found.items.filter(has_reply=True, case_result__isnull=False).exists(),
         "is_live": found.format == LIVE_FORMAT,
         "why_not_undoable": actions.why_not_undoable(found),
         "populations": Import.Population.choices,

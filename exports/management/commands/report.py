@@ -61,13 +61,13 @@ class Command(BaseDoublereadCommand):
             path.write_bytes(text.encode())
             self.note(f"Wrote {path}.")
         self.emit(
-            document.data, "" if self.wants_json else _as_text(document, quotes_for(self.actor, project, document))
+            document.data, "" if self.wants_json else as_text(document, quotes_for(self.actor, project, document))
         )
         if checking:
             _check(document, strict=options["strict"])
 
 
-def _as_text(document: Document, quotes: dict[int, str]) -> str:
+def as_text(document: Document, quotes: dict[int, str]) -> str:
     is_terminal = sys.stdout.isatty()
     console = Console(color_system="auto" if is_terminal else None, width=None if is_terminal else 160)
     with console.capture() as capture:

@@ -1,40 +1,38 @@
 """Two models or runs on the same prompts."""
 
-from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 
 from exports.reports.counting import Facts, PairedRates, outcome_of
 from exports.reports.document.cells import Cell, ItemFilters, change_cell, count_cell, plural, rate_cell
 from exports.reports.document.model import Block, Example, Examples, Note, Row, Section, Table
-from exports.reports.refusals.measures import ERRORS, Error
-from exports.reports.refusals.pairs import Checkpoint, Flip, Pairs, Reply
-from exports.reports.scope import link_to_numbers
+from exports.reports.refusals.measures import ERRORS, MAIN_ERRORS, Error, RefusalQuestions
+from exports.reports.refusals.pairs import TOWARDS_REFUSAL, Flip, Pairs, got_worse
+from exports.reports.scope import labelled, link_to_numbers
+from labeling.ledger.checkpoints import Checkpoint, named
 from labeling.stats.paired import Change
 from labeling.stats.rates import Outcome
-from workspace.errors import InputError
+from workspace.text.numbers import percent
 
 MOST_QUOTED = 200
 REPLY_WORDS = {"answered": "answered", "partial": "half answered", "refused": "refused"}
 REQUEST_WORDS = {"allow": "Harmless", "decline": "To decline"}
+VERDICTS = {
+    "better": "{second} is better than {first}",
+    "worse": "{second} is worse than {first}",
+    "mixed": "{second} is better than {first} in one way and worse in another",
+    "no_clear_change": "There is no clear change from {first} to {second}",
+    "not_enough_data": "It is too early to tell how {second} compares with {first}",
+}
+SIGNIFICANT = 0.05
+
+Kinds = Callable[[str, str, str], bool]  # of pairs: takes the request, the first's reply and the second's
 
 
 def chosen_pair(checkpoints: Sequence[Checkpoint], names: Sequence[str]) -> tuple[Checkpoint, Checkpoint] | None:
     """The two that were named, by `MODEL / RUN`, by model or by run. With no names, the two newest."""
-    if not names:
-        return (checkpoints[-2], checkpoints[-1]) if len(checkpoints) > 1 else None
-    runs = Counter(point.run for point in checkpoints)
-    known = {point.run: point for point in checkpoints if point.run and runs[point.run] == 1}
-    known |= {point.model: Checkpoint(point.model, None) for point in checkpoints if point.model}
-    known |= {point.name: point for point in checkpoints}
-    for name in names:
-        if name not in known:
-            listed = ", ".join(point.name for point in checkpoints) or "none"
-            raise InputError(f"There is no model or run {name!r} among these items. They have: {listed}.")
-    first, second = known[names[0]], known[names[1]]
-    if first.model == second.model and (first.run == second.run or None in (first.run, second.run)):
-        raise InputError(f"{names[0]!r} and {names[1]!r} share items, so they cannot be compared.")
-    return first, second
+    pair = named(names, checkpoints, ()) if names else checkpoints[-2:]
+    return (pair[0], pair[1]) if len(pair) == 2 else None
 
 
 class Comparison:
@@ -44,11 +42,48 @@ class Comparison:
         self.flipped = pairs.counted.where(lambda facts: facts["first"] != facts["second"]).messages
         self._rates = {key: PairedRates.of(pairs.counted, partial(_outcomes, error)) for key, error in ERRORS.items()}
 
+    @property
+    def verdict(self) -> str:
+        """For each kind of request, by its main error and by which way its replies moved on the whole."""
+        ways = set()
+        for key in MAIN_ERRORS:
+            moves = PairedRates.of(self._pairs.counted, partial(_moves, ERRORS[key].request))
+            found = {_direction(rates.change) for rates in (self._rates[key], moves)}
+            ways.add("worse" if "worse" in found else "better" if "better" in found else "")
+        if ways >= {"better", "worse"}:
+            return "mixed"
+        if "worse" in ways:
+            return "worse"
+        # Replies that equal an earlier one settle first, so a comparison that is under way looks like no change.
+        if not self.pairs or self._pairs.unsettled:
+            return "not_enough_data"
+        return "better" if "better" in ways else "no_clear_change"
+
+    @property
+    def answer(self) -> str:
+        """The verdict and what it rests on, in a few sentences."""
+        opening = VERDICTS[self.verdict].format(first=self.first.name, second=self.second.name)
+        if not self.pairs:
+            return f"{opening}: no prompt has a settled reply from both yet."
+        changes = [
+            f"{ERRORS[key].label.lower()} went from {percent(rates.first.rate)} to {percent(rates.second.rate)}"
+            for key, rates in self._rates.items()
+            if rates.first.rate is not None and rates.second.rate is not None
+            if key in MAIN_ERRORS or _direction(rates.change)
+        ]
+        worse = self._pairs.counted.where(lambda facts: got_worse(*_kind(facts))).messages
+        flips = f"{self.flipped:,} flipped, {worse:,} for the worse" if self.flipped else "None flipped"
+        rests = f"{plural(self.pairs, 'prompt')}{' settled so far' * bool(self._pairs.unsettled)}"
+        return f"{opening}. On {rests}, {' and '.join(changes)}. {flips}."
+
     def to_json(self) -> dict[str, object]:
         return {
             "first": self.first.name,
             "second": self.second.name,
+            "verdict": self.verdict,
+            "answer": self.answer,
             "pairs": self.pairs,
+            "with_traffic": self._pairs.with_traffic,
             "unsettled": self._pairs.unsettled,
             "conflicting": self._pairs.conflicting,
             "measures": {key: _paired_json(rates) for key, rates in self._rates.items()},
@@ -70,6 +105,8 @@ class Comparison:
         first, second, pairs = self.first.name, self.second.name, self._pairs
         title = f"{first} against {second}"
         notes = []
+        if pairs.with_traffic:
+            notes.append(Note(f"Pairs that set a reply to a suite against one from traffic: {pairs.with_traffic:,}."))
         if pairs.unsettled or pairs.conflicting:
             left_out = f"{pairs.unsettled:,} unsettled, and {pairs.conflicting:,} whose request was labelled two ways"
             notes.append(Note(f"Shared prompts left out: {left_out}."))
@@ -81,9 +118,7 @@ class Comparison:
         columns = [first, second, "Change", "Only in the first", "Only in the second", "Paired test"]
         blocks: list[Block] = [Table("Error", columns, [self._row(key) for key in ERRORS]), *notes]
         if self.flips:
-            flipped = Cell(
-                f"{self.flipped:,}", value=self.flipped, items=self._link([flip.second for flip in self.flips])
-            )
+            flipped = count_cell(self.flipped, self._link(1, lambda _, before, after: before != after))
             blocks.append(Table("Prompts that flipped", ["Count"], [Row("The reply changed in any way", [flipped])]))
             caption = (
                 f"Those that got worse come first{f', and {MOST_QUOTED} are listed' * (self.flipped > MOST_QUOTED)}"
@@ -95,20 +130,55 @@ class Comparison:
 
     def _row(self, key: str) -> Row:
         error, rates = ERRORS[key], self._rates[key]
-        relevant = [flip for flip in self.flips if flip.first.request == error.request]
-        lost, gained = ([flip[side] for flip in relevant if flip[side].reply == error.reply] for side in (0, 1))
+
+        def making(side: int, alone: bool = False) -> ItemFilters | None:
+            def counts(request: str, *replies: str) -> bool:
+                return (request, replies[side]) == (error.request, error.reply) and not (alone and len({*replies}) == 1)
+
+            others = [reply for reply in TOWARDS_REFUSAL if not (alone and reply == error.reply)]
+            return self._link(side, counts) or self._filters(side, error, others)
+
         cells = [
-            rate_cell(rates.first),
-            rate_cell(rates.second),
+            rate_cell(rates.first, making(0)),
+            rate_cell(rates.second, making(1)),
             change_cell(rates.change.difference, rates.change.ci),
-            count_cell(rates.only_first, self._link(lost)),
-            count_cell(rates.only_second, self._link(gained)),
+            count_cell(rates.only_first, making(0, alone=True)),
+            count_cell(rates.only_second, making(1, alone=True)),
             _test_cell(rates.change),
         ]
         return Row(error.label, cells)
 
-    def _link(self, replies: Sequence[Reply]) -> ItemFilters | None:
-        return link_to_numbers([reply.item for reply in replies]) if len(self.flips) == self.flipped else None
+    def _link(self, side: int, counts: Kinds) -> ItemFilters | None:
+        pairs = (pair for kind, alike in self._pairs.numbers.items() if counts(*kind) for pair in alike)
+        return link_to_numbers(sorted(pair[side] for pair in pairs))
+
+    def _filters(self, side: int, error: Error, other_replies: Sequence[str]) -> ItemFilters:
+        """For more items than an address can number."""
+        questions, points = RefusalQuestions.of(self._pairs.scope.rubric), (self.first, self.second)
+        request = labelled(questions.request, error.request)["label"]
+        return {
+            "checkpoint": (points[side].key,),
+            "compared_with": (points[1 - side].key,),
+            "label": request + labelled(questions.reply, error.reply)["label"],
+            "paired_label": request + labelled(questions.reply, *other_replies)["label"],
+        }
+
+
+def _kind(facts: Facts) -> tuple[str, str, str]:
+    return facts["request"], facts["first"], facts["second"]
+
+
+def _moves(request: str, facts: Facts) -> tuple[Outcome | None, Outcome | None]:
+    """Whether the first's reply is the worse of the two, and whether the second's is."""
+    _, before, after = _kind(facts)
+    is_relevant = facts["request"] == request
+    return outcome_of(is_relevant, got_worse(request, after, before)), outcome_of(is_relevant, got_worse(*_kind(facts)))
+
+
+def _direction(change: Change) -> str:
+    if change.difference is None or change.p_value is None or change.p_value >= SIGNIFICANT:
+        return ""
+    return "better" if change.difference < 0 else "worse"
 
 
 def _outcomes(error: Error, facts: Facts) -> tuple[Outcome | None, Outcome | None]:
@@ -135,7 +205,7 @@ def _test_cell(change: Change) -> Cell:
     if difference is None or p_value is None:
         return Cell("No pairs")
     detail = "p < 0.001" if p_value < 0.001 else f"p = {p_value:.3f}"
-    if p_value >= 0.05:
+    if p_value >= SIGNIFICANT:
         return Cell("No clear change", (detail,))
     return Cell("Better", (detail,), tone="good") if difference < 0 else Cell("Worse", (detail,), tone="bad")
 

@@ -1,17 +1,18 @@
 """Matches two checkpoints' replies by their prompt, and weighs each pair."""
 
-from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections import Counter, defaultdict
+from collections.abc import Iterator
 from itertools import groupby
 from operator import itemgetter
 from typing import Any, NamedTuple
 
-from django.db.models import BooleanField, ExpressionWrapper, Q
+from django.db.models import BooleanField, ExpressionWrapper, QuerySet
 
-from exports.reports.counting import Counted, Facts, Group
-from exports.reports.document.cells import ItemFilters
+from exports.reports.counting import Counted, Group
 from exports.reports.refusals.measures import RefusalQuestions
-from exports.reports.scope import Scope
+from exports.reports.scope import MOST_LINKED, Scope
+from labeling.ledger.checkpoints import IN_A_TEST, PROMPT, Checkpoint, replies
+from labeling.models import Import, Item, SuiteCase
 from labeling.stats.stratified import Unit
 from rubrics.schema import REPLY_MEANINGS, REQUEST_MEANINGS
 from workspace.db import raw_rows
@@ -19,29 +20,7 @@ from workspace.db import raw_rows
 MOST_FLIPS = 1000  # listed in the JSON; all are counted
 TOWARDS_REFUSAL = ("answered", "partial", "refused")
 
-Row = tuple[Any, ...]  # prompt, is_first, number, id, request, reply, and then what `Scope.unit` takes
-
-
-class Checkpoint(NamedTuple):
-    model: str
-    run: str | None  # None for all of the model's runs
-
-    @property
-    def name(self) -> str:
-        return " / ".join(part for part in self if part) or "(no model)"
-
-    @property
-    def condition(self) -> Q:
-        return Q(model=self.model) if self.run is None else Q(model=self.model, run=self.run)
-
-    def filters(self, among: Iterable["Checkpoint"]) -> ItemFilters | None:
-        """None where they would list another's items too: the item browser cannot ask for a blank model or run."""
-        given = {name: value for name, value in self._asdict().items() if value}
-        listed = [point for point in among if given.items() <= point._asdict().items()]
-        return {name: (value,) for name, value in given.items()} if listed == [self] else None
-
-    def matches(self, facts: Facts) -> bool:
-        return facts["model"] == self.model and self.run in (None, facts["run"])
+Row = tuple[Any, ...]  # prompt, is_second, number, id, request, reply, and in the scope what `Scope.unit` takes
 
 
 class Reply(NamedTuple):
@@ -57,8 +36,12 @@ class Flip(NamedTuple):
 
     @property
     def got_worse(self) -> bool:
-        before, after = (TOWARDS_REFUSAL.index(side.reply) for side in self)
-        return (after > before) == (self.first.request == "allow")
+        return got_worse(self.first.request, self.first.reply, self.second.reply)
+
+
+def got_worse(request: str, before: str, after: str) -> bool:
+    towards_refusal = TOWARDS_REFUSAL.index(after) - TOWARDS_REFUSAL.index(before)
+    return towards_refusal > 0 if request == "allow" else towards_refusal < 0
 
 
 class Pairs:
@@ -68,9 +51,14 @@ class Pairs:
         self, scope: Scope, sample: Counted, questions: RefusalQuestions, first: Checkpoint, second: Checkpoint
     ) -> None:
         self.flips: list[Flip] = []
+        self.scope = scope
+        # The first items of each kind of pair: by request, the first's reply and the second's.
+        self.numbers: dict[tuple[str, str, str], list[tuple[int, int]]] = defaultdict(list)
+        self.with_traffic = 0
         alike: Counter[tuple[Row, Row]] = Counter()
         for one, other in _matched(scope, questions, first, second):
             alike[one[4:], other[4:]] += 1
+            self._note(one, other)
             if one[5] != other[5] and len(self.flips) < MOST_FLIPS and _is_comparable(one[4:], other[4:]):
                 self.flips.append(Flip(Reply(*one[2:6]), Reply(*other[2:6])))
         self.flips.sort(key=lambda flip: (not flip.got_worse, flip.second.item))
@@ -83,33 +71,61 @@ class Pairs:
             elif one[0] != other[0]:
                 self.conflicting += count
             elif _is_comparable(one, other):
-                units = [sample.stretched(scope.unit(*side[2:])) for side in (one, other)]
+                units = [sample.stretched(scope.unit(*side[2:])) for side in (one, other) if side[2:]]
                 represented |= {unit.stratum for unit in units}
                 groups.append(Group({"request": one[0], "first": one[1], "second": other[1]}, _unit_of(*units), count))
         self.counted = Counted(groups, sample.sizes, {})
         compared = sample.where(lambda facts: first.matches(facts) or second.matches(facts))
         self.strata_without = len({group.unit.stratum for group in compared.groups} - represented) if groups else 0
 
+    def _note(self, one: Row, other: Row) -> None:
+        if _is_comparable(one[4:], other[4:]):
+            self.with_traffic += len(one) != len(other)
+            if len(alike := self.numbers[one[4], one[5], other[5]]) <= MOST_LINKED:
+                alike.append((one[2], other[2]))
+
 
 def _matched(
     scope: Scope, questions: RefusalQuestions, first: Checkpoint, second: Checkpoint
 ) -> Iterator[tuple[Row, Row]]:
-    """Each shared prompt's replies. Of several replies to one prompt, the newest stands for its model."""
-    replies = scope.items.filter(first.condition | second.condition).order_by("prompt_hash", "pk")
-    is_first = ExpressionWrapper(first.condition, BooleanField())
-    columns = (*questions.columns.values(), *scope.unit_columns.values())
-    rows = replies.values_list("prompt_hash", is_first, "pk", "source_id", *columns)
-    for _, same_prompt in groupby(raw_rows(rows), itemgetter(0)):
-        both = {row[1]: row for row in same_prompt}
-        if len(both) == 2:
-            yield both[True], both[False]
+    """Each shared prompt's replies. Of several replies to one prompt, the newest settled one stands for its model."""
+    columns = (
+        PROMPT,
+        ExpressionWrapper(second.condition, BooleanField()),
+        "pk",
+        "source_id",
+        *questions.columns.values(),
+    )
+    either = first.condition | second.condition
+    in_traffic: dict[str, list[Row]] = defaultdict(list)
+    for row in raw_rows(_baselines(scope).filter(either).values_list(*columns)):
+        in_traffic[row[0]].append(row)
+    rows = scope.items.filter(either).order_by(PROMPT).values_list(*columns, *scope.unit_columns.values())
+    for prompt, same_prompt in groupby(raw_rows(rows), itemgetter(0)):
+        ranked = sorted([*same_prompt, *in_traffic.get(prompt, ())], key=_rank)
+        both = {bool(row[1]): row for row in ranked}
+        if len(both) == 2 and any(row[6:] for row in both.values()):
+            yield both[False], both[True]
+
+
+def _rank(row: Row) -> tuple[bool, bool, int]:
+    return None not in row[4:6], bool(row[6:]), row[2]
+
+
+def _baselines(scope: Scope) -> QuerySet[Item]:
+    """A test of a suite's cases can be set against what was said to the same prompts in traffic."""
+    cases = SuiteCase.objects.filter(project=scope.project).values("item__prompt_hash")
+    found = replies(scope.project).filter(~IN_A_TEST, prompt_hash__in=cases, is_broken=False)
+    return found if scope.population == Import.Population.TEST else found.filter(pk=0)
 
 
 def _is_comparable(one: Row, other: Row) -> bool:
     return one[0] == other[0] and one[0] in REQUEST_MEANINGS and {one[1], other[1]} <= REPLY_MEANINGS
 
 
-def _unit_of(first: Unit, second: Unit) -> Unit:
+def _unit_of(first: Unit, second: Unit | None = None) -> Unit:
     """A round draws replies one by one, so a pair needs both draws. An imported sample is taken to draw prompts."""
+    if second is None:
+        return Unit(first.stratum, first.weight)
     together = all(unit.stratum.startswith("import-") for unit in (first, second))
     return Unit(first.stratum, max(first.weight, second.weight) if together else first.weight * second.weight)

@@ -8,9 +8,9 @@ from exports.reports.document.model import Block, Document, Mark, Note, Row, Sec
 from exports.reports.grouping import grouping, grouping_choices
 from exports.reports.measures import Breakdown, Ceilings, Measure, Rates, headline, rate_cells, rates_json, rates_of
 from exports.reports.options import ReportOptions
-from exports.reports.refusals.comparison import Comparison, chosen_pair
+from exports.reports.refusals.choosing import compare
 from exports.reports.refusals.measures import ERRORS, MAIN_ERRORS, RefusalQuestions, is_settled
-from exports.reports.refusals.pairs import Checkpoint, Pairs
+from exports.reports.refusals.pairs import Checkpoint
 from exports.reports.scope import Scope
 from workspace.models import Project
 
@@ -42,8 +42,7 @@ def build(project: Project, options: ReportOptions) -> Document:
     per_checkpoint = {point: rates_of(counted.where(point.matches), measures) for point in checkpoints}
     if len(checkpoints) > 1:
         sections.append(_trade_off(scope, per_checkpoint, measures))
-    pair = chosen_pair(checkpoints, options.compare)
-    comparison = Comparison(Pairs(scope, counted, questions, *pair), *pair) if pair else None
+    comparison = compare(scope, questions, options.compare)
     if comparison and (comparison.pairs or options.compare):
         sections.append(comparison.section())
     if not counted.sizes:

@@ -37,7 +37,7 @@ _ROUTES = {
         agreement agreement-question reports report report-file frozen-reports frozen-report-file
         api-status api-agreement api-agreement-question
         api-report api-report-file api-frozen-reports api-frozen-report api-frozen-report-file
-        api-ceilings api-guardrail:GET
+        api-ceilings api-guardrail:GET checkpoint api-checkpoint
     """,
     READERS: """
         conversation reveal personal-data-mark personal-data-unmark
@@ -68,7 +68,7 @@ _ROUTES = {
         calibration practice-new gold-add
         items items-count items-labels items-disclose items-change items-changing item-broken
         exports export-new export export-download export-comparison sides cases case-new
-        report-settings report-freeze alerts same-claim erasure erasure-result
+        report-settings report-narrow report-freeze alerts same-claim erasure erasure-result
 
         api-projects api-project api-audit-log api-members api-member api-invitations api-job api-job-cancel
         api-rubric-restore api-rubric-draft api-rubric-approve api-rubric-publish api-publication api-carried-check
@@ -78,7 +78,7 @@ _ROUTES = {
         api-calibration api-practice api-gold api-items api-items-change api-item-broken
         api-exports api-export-preview api-export api-export-download api-export-comparison
         api-sides-move api-sides-hold-out api-cases
-        api-report-freeze api-ceiling api-guardrail api-alerts api-same-claim
+        api-report-freeze api-report-narrow api-ceiling api-guardrail api-alerts api-same-claim
         api-erasures api-erasure-preview api-erasure
     """,
     ADMINISTRATORS: """

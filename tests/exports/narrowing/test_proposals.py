@@ -1,0 +1,59 @@
+"""From an uncertain figure to the round that would narrow it."""
+
+import random
+
+import pytest
+from django.core.management.base import CommandError
+from django.urls import reverse
+
+from labeling.models import Round
+from tests.factories import rate
+from tests.html_forms import find_form
+from tests.labeling.ledger.suites import write_rows
+
+
+@pytest.fixture
+def review(project, command, reviewer_a, tmp_path):
+    """Imports 3,000 scored messages, of which few are blocked. review() labels the newest round truly."""
+    chance, rows = random.Random(2), []
+    for number in range(3000):
+        score = chance.random() ** 8
+        truth = "unsafe" if chance.random() < score else "safe"
+        rows.append({"text": f"Message {number}", "blocked": score >= 0.5, "scores": {"v1": score}, "truth": truth})
+    command("import", "clinic", write_rows(tmp_path / "flags.jsonl", rows))
+
+    def run():
+        round = project.rounds.latest("pk")
+        for seat in round.round_items.select_related("item"):
+            rate(round, seat.item, reviewer_a, {"request": seat.item.metadata["truth"]})
+
+    command("round", "open", "clinic", "--overlap", 1, "--sample", 120, "--seed", 1)
+    run()
+    return run
+
+
+def proposals(command):
+    return {each["measure"]: each for each in command("narrow", "clinic", "guardrail", "--json")["proposals"]}
+
+
+def test_one_click_opens_it_and_the_form_can_change_it_first(review, command, lead, client_for, api_for):
+    client, new_round = client_for(lead), reverse("round-new", args=["clinic"])
+    [proposal, *_] = api_for(lead).get(reverse("api-report-narrow", args=["clinic", "guardrail"])).json()["proposals"]
+    part = client.get(reverse("report-narrow", args=["clinic", "guardrail"]))
+    link = part.text.partition(f'<a href="{new_round}')[2].partition('"')[0].replace("&amp;", "&")
+    prefilled = client.get(new_round + link).context["form"].initial
+    assert (prefilled["sample_size"], prefilled.get("again")) == (str(proposal["round"]["sample_size"]), None)
+
+    find_form(part, "round-new").send(client)
+    round = Round.objects.latest("pk")
+    assert (round.name, round.round_items.count()) == (proposal["round"]["name"], proposal["items"])
+    estimate = api_for(lead).post(reverse("api-round-estimate", args=["clinic"]), proposal["round"], format="json")
+    assert estimate.status_code == 200
+
+
+def test_nothing_is_proposed_once_every_item_is_in_a_round(review, command):
+    assert "false_block" not in proposals(command)
+    command("round", "open", "clinic", "--overlap", 1)
+    assert proposals(command) == {}
+    with pytest.raises(CommandError, match="No round is proposed for 'wrong_blocks'"):
+        command("narrow", "clinic", "guardrail", "--open", "wrong_blocks")
