@@ -78,6 +78,7 @@ _ROUTES = {
         api-calibration api-practice api-gold api-items api-items-change api-item-broken
         api-exports api-export-preview api-export api-export-download api-export-comparison
         api-sides-move api-sides-hold-out api-cases
+        api-ratings api-labels api-model-labels
         api-report-freeze api-report-narrow api-ceiling api-guardrail api-alerts api-same-claim
         api-erasures api-erasure-preview api-erasure
     """,
