@@ -61,10 +61,12 @@ def decide(
     approved_reply: int | None = None,
     overrule: bool = False,
     seen: str | None = None,
+    sent_before: Collection[tuple[str, str]] = (),
 ) -> Decision:
     """Answers every disputed question. Changing a label that is not in dispute takes `overrule` and a reason.
 
-    `seen` is the item's `queries.stamp` when it was shown, so that nobody decides on stale evidence.
+    `seen` is the item's `queries.stamp` when it was shown, so that nobody decides on stale evidence. `sent_before`
+    holds the reason and cause of earlier tries that got no answer. If one of them was stored, this takes its place.
     """
     check_may_decide(actor, item)
     reason = checked_reason(reason)
@@ -82,9 +84,11 @@ def decide(
             _keep_reply(actor, item, corrected_reply, approved_answer, approved_reply)
             return repeated
         check_not_held(actor, item)
-        if seen is not None and seen != queries.stamp(item):
-            raise ConflictError("This item changed while you had it open. Load it again before you decide.")
-        if not overrule and (not dispute or changed & settled.keys()):
+        if amended := _questions_of_stored_try(actor, item, seen, sent_before):
+            disputed, changed = disputed | amended, changed - amended
+        else:
+            check_unchanged(item, seen)
+        if not overrule and (not (dispute or amended) or changed & settled.keys()):
             raise ConflictError("That is not waiting for a decision. To replace a final label, overrule it.")
         if changed & settled.keys() and not reason:
             raise InputError("Give a reason for overruling a final label.")
@@ -169,6 +173,11 @@ def check_not_held(actor: User, item: Item) -> None:
         raise ConflictError(f"{dispute.claimed_by} has this item open. Take another, or try again later.")
 
 
+def check_unchanged(item: Item, seen: str | None) -> None:
+    if seen is not None and seen != queries.stamp(item):
+        raise ConflictError("This item changed while you had it open. Load it again before you decide.")
+
+
 def checked_reason(reason: str) -> str:
     if len(reason) > MAX_REASON:
         raise InputError(f"A reason has at most {MAX_REASON:,} characters.")
@@ -197,6 +206,14 @@ def _same_decision(actor: User, item: Item, reason: str, cause: str) -> Decision
     latest = item.decisions.filter(labels__isnull=False, labels__retired_at=None).order_by("pk").last()
     is_same = latest and (latest.adjudicator_id, latest.reason, latest.cause) == (actor.pk, reason, cause)
     return latest if is_same else None
+
+
+def _questions_of_stored_try(actor: User, item: Item, seen: str | None, tries: Collection[tuple[str, str]]) -> set[str]:
+    stored = queries.only_decision_since(item, seen) if seen and tries else None
+    tried = {(actor.pk, storable(reason).strip(), cause) for reason, cause in tries}
+    if stored is None or (stored.adjudicator_id, stored.reason, stored.cause) not in tried:
+        return set()
+    return set(stored.labels.values_list("question", flat=True))
 
 
 def _keep_reply(actor: User, item: Item, text: str, answer_id: int | None, reply_id: int | None) -> None:

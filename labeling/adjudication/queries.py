@@ -3,7 +3,7 @@ from dataclasses import dataclass
 from django.db.models import Exists, Max, OuterRef, Q, QuerySet
 from django.utils import timezone
 
-from labeling.models import Answer, Appeal, CorrectedReply, Dispute, Item
+from labeling.models import Answer, Appeal, CorrectedReply, Decision, Dispute, Item
 from labeling.models.items import hidden_imports
 from labeling.settlement.queries import COUNT_LIMIT
 from rubrics.queries import published_versions
@@ -79,6 +79,15 @@ def stamp(item: Item) -> str:
     """Changes with every rating, label and referral of the item, and with the rubric."""
     rows = (item.ratings, item.final_labels, item.referrals, published_versions(item.project))
     return "-".join(str(related.aggregate(last=Max("pk"))["last"] or 0) for related in rows)
+
+
+def only_decision_since(item: Item, seen: str) -> Decision | None:
+    """The decision that is all that has happened to the item since it had this stamp."""
+    then, now = seen.split("-"), stamp(item).split("-")
+    if len(then) != len(now) or not then[1].isdecimal() or [then[0], *then[2:]] != [now[0], *now[2:]]:
+        return None
+    decisions = list(item.decisions.filter(labels__pk__gt=int(then[1][:18])).distinct())
+    return decisions[0] if len(decisions) == 1 else None
 
 
 def approved_reply(item: Item) -> CorrectedReply | None:

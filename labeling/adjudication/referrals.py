@@ -2,7 +2,13 @@
 
 from collections.abc import Collection
 
-from labeling.adjudication.actions import check_may_decide, check_not_held, checked_reason, refresh_ambiguity
+from labeling.adjudication.actions import (
+    check_may_decide,
+    check_not_held,
+    check_unchanged,
+    checked_reason,
+    refresh_ambiguity,
+)
 from labeling.helpers.blindness import disclose
 from labeling.helpers.clock import changing_labels
 from labeling.helpers.values import chosen
@@ -19,12 +25,20 @@ from workspace.errors import ConflictError, InputError
 from workspace.models import User
 
 
-def send_back(actor: User, item: Item, questions: Collection[str] = (), *, reason: str = "") -> Round:
-    """Has the questions rated afresh, blind, with those that depend on them. By default, the disputed ones."""
+def send_back(
+    actor: User, item: Item, questions: Collection[str] = (), *, reason: str = "", seen: str | None = None
+) -> Round:
+    """Has the questions rated afresh, blind, with those that depend on them. By default, the disputed ones.
+
+    `seen` is the item's stamp when it was shown. Asking again, with nothing rated since, does nothing more.
+    """
     check_may_decide(actor, item)
     project = item.project
     with changing_labels(project):
+        if repeated := _round_of_the_same_request(actor, item, questions, reason):
+            return repeated
         check_not_held(actor, item)
+        check_unchanged(item, seen)
         dispute = Dispute.objects.filter(item=item).first()
         if dispute and dispute.never_event:
             raise ConflictError("A possible never-event is confirmed or dismissed here. It cannot be sent back.")
@@ -63,6 +77,19 @@ def reopen(actor: User, item: Item, questions: Collection[str] = (), *, reason: 
         keys = [key for key in labelled if key in questions or not questions]
         reopen_for_adjudication(item.project, item, keys)
         _record(actor, item, Referral.Kind.REOPENED, keys, reason)
+
+
+def _round_of_the_same_request(actor: User, item: Item, questions: Collection[str], reason: str) -> Round | None:
+    """With the dispute gone, a repeat would go on to take back every other label."""
+    last = item.referrals.order_by("pk").last()
+    if last is None or (last.kind, last.adjudicator_id) != (Referral.Kind.SENT_BACK, actor.pk):
+        return None
+    if last.reason != checked_reason(reason) or not set(questions) <= set(last.questions):
+        return None
+    if any(rows.filter(created_at__gt=last.created_at).exists() for rows in (item.ratings, item.final_labels)):
+        return None
+    rounds = item.project.rounds.filter(kind=Round.Kind.SENT_BACK, round_items__item=item)
+    return rounds.exclude(state=Round.State.CLOSED).order_by("pk").last()
 
 
 def _labelled(item: Item) -> list[str]:

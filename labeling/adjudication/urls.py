@@ -14,6 +14,7 @@ pages = [
     path(f"{_DESK}<int:item_id>/disclose/", views.show_answers, name="adjudicate-disclose"),
     path(f"{_DESK}<int:item_id>/decide/", views.decide, name="adjudicate-decide"),
     path(f"{_DESK}<int:item_id>/skip/", views.skip, name="adjudicate-skip"),
+    path(f"{_DESK}<int:item_id>/opt-out/", views.opt_out, name="adjudicate-opt-out"),
     path(f"{_DESK}<int:item_id>/send-back/", views.send_back, name="adjudicate-send-back"),
     path(f"{_ITEM}reopen/", views.reopen, name="item-reopen"),
     path(f"{_ITEM}corrected-replies/", views.write_reply, name="item-reply"),

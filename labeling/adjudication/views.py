@@ -15,7 +15,9 @@ from labeling.helpers.blindness import still_to_rate
 from labeling.items.actions import give_up_rating
 from labeling.items.queries import item_or_404, number_in
 from labeling.models import Item
-from labeling.review.forms import read_submission
+from labeling.review.actions import change_opt_outs
+from labeling.review.forms import read_submission, sent_before
+from labeling.review.views import OPTED_OUT
 from labeling.settlement.queries import COUNT_LIMIT
 from workspace.access import Permission
 from workspace.errors import InputError
@@ -64,8 +66,9 @@ def decide(request: PageRequest, project: Project, item_id: int) -> HttpResponse
         corrected_reply=_typed(request, "corrected_reply"),
         approved_answer=number_in({kind: number}, "answer"),
         approved_reply=number_in({kind: number}, "reply"),
-        overrule=True,
+        overrule=data.get("overrule") != "0",
         seen=request.GET.get("seen", ""),
+        sent_before=[(each.get("reason", ""), each.get("cause", "")) for each in sent_before(data)],
     )
     return _go_on(request, item, "Your decision is saved.", decided=item)
 
@@ -74,7 +77,8 @@ def decide(request: PageRequest, project: Project, item_id: int) -> HttpResponse
 @require_POST
 def send_back(request: PageRequest, project: Project, item_id: int) -> HttpResponse:
     item = item_or_404(project, item_id)
-    referrals.send_back(request.user, item, _questions(request), reason=_typed(request, "reason"))
+    seen = request.GET.get("seen")
+    referrals.send_back(request.user, item, _questions(request), reason=_typed(request, "reason"), seen=seen)
     return _go_on(request, item, "Sent back to the reviewers.")
 
 
@@ -86,6 +90,13 @@ def skip(request: PageRequest, project: Project, item_id: int) -> HttpResponse:
     if "alone" not in request.POST:
         request.session[_skip_key(project)] = [*_skipped(request), item.pk][-MOST_SKIPPED:]
     return _go_on(request, item, "Left as it was." if "alone" in request.POST else "Skipped.")
+
+
+@project_page(Permission.ADJUDICATE)
+@require_POST
+def opt_out(request: PageRequest, project: Project, item_id: int) -> HttpResponse:
+    change_opt_outs(request.user, project, add=[item_or_404(project, item_id).category])
+    return _show_next(request, {"status": OPTED_OUT})
 
 
 @project_page(Permission.ADJUDICATE)

@@ -1,6 +1,7 @@
 """What a reviewer does with a claim: rate, correct, skip or report."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
+from contextlib import suppress
 from typing import NamedTuple
 
 from django.db.models import F, Max, Q
@@ -10,7 +11,7 @@ from labeling.helpers.clock import changing_labels
 from labeling.models import Answer, Claim, Rating, Round, RoundItem
 from labeling.ratings.actions import store_rating
 from labeling.review.claims import HeldClaim, lock_claim
-from labeling.review.queries import skipped_count, suggested_reply
+from labeling.review.queries import opt_outs_of, skipped_count, suggested_reply
 from labeling.review.queue import release_claims
 from labeling.review.submissions import (
     Submission,
@@ -33,6 +34,10 @@ PLACE_REFILLED = f"Your hold on that item ran out, and someone else took the pla
 ENOUGH_RATINGS = f"That item already had all the ratings that it needs. {_KEPT}"
 ROUND_CLOSED = f"The round was closed while you worked on that item. {_KEPT}"
 SAW_ANSWERS = f"You had opened other people's answers to that item. {_KEPT}"
+
+
+class AlreadyRatedError(ConflictError):
+    """The item cannot be passed on, because its reviewer has rated it."""
 
 
 class Submitted(NamedTuple):
@@ -58,8 +63,32 @@ def submit_rating(actor: User, claim_id: int, submission: Submission, *, project
     return Submitted(rating, True, surplus_because)
 
 
-def correct_rating(actor: User, claim_id: int, submission: Submission, *, project_id: int | None = None) -> Submitted:
-    """Supersedes the rating given under this claim. The earlier one is kept."""
+def submit_again(
+    actor: User, claim_id: int, submission: Submission, sent_before: Sequence[Submission], *, project_id: int
+) -> Submitted:
+    """After tries that got no answer. If one of them was stored, whatever has changed since corrects it."""
+    with lock_claim(actor, claim_id, project_id) as held:
+        stored = Rating.objects.filter(pk=held.latest_rating_id or 0).first()
+        if stored is None or _is_among(stored, held.claim, [submission]):
+            return submit_rating(actor, claim_id, submission)
+        if reason := why_not_correctable(held.claim, stored):
+            raise ConflictError(f"Your rating had been stored before you changed it. {reason}")
+        return correct_rating(actor, claim_id, submission, replaces=0, sent_before=sent_before)
+
+
+def correct_rating(
+    actor: User,
+    claim_id: int,
+    submission: Submission,
+    *,
+    project_id: int | None = None,
+    replaces: int | None = None,
+    sent_before: Sequence[Submission] = (),
+) -> Submitted:
+    """Supersedes the rating given under this claim. The earlier one is kept.
+
+    With `replaces`, the rating that its author was shown, it supersedes no other unless they sent that just before.
+    """
     with lock_claim(actor, claim_id, project_id) as held:
         claim = held.claim
         if held.latest_rating_id is None:
@@ -68,6 +97,8 @@ def correct_rating(actor: User, claim_id: int, submission: Submission, *, projec
         rating, answers = _draft(claim, submission)
         if reason := why_not_correctable(claim, earlier):
             raise ConflictError(reason)
+        if replaces not in (None, earlier.pk) and not _is_among(earlier, claim, [submission, *sent_before]):
+            raise ConflictError("You have rated this item since the page was loaded. Reload; your changes are kept.")
         suggested = _suggest(actor, claim, submission)
         if says_the_same(earlier, rating, answers):
             return Submitted(earlier, suggested)
@@ -131,6 +162,31 @@ def set_opt_outs(actor: User, project: Project, categories: Collection[str]) -> 
         _search_from_the_start(actor, project)
         audit(actor, "opt_outs.changed", project, categories=len(chosen))
     return chosen
+
+
+def change_opt_outs(
+    actor: User, project: Project, *, add: Collection[str] = (), remove: Collection[str] = ()
+) -> list[str]:
+    """Leaves the other opt-outs as they are."""
+    require(actor, Permission.REVIEW, project)
+    with changing_labels(project):
+        before = set(opt_outs_of(actor, project))
+        after = before.union(add).difference(remove)
+        return sorted(before) if after == before else set_opt_outs(actor, project, after)
+
+
+def opt_out(actor: User, claim_id: int, *, project_id: int | None = None) -> list[str]:
+    """Opts out of the category of the claim's item, which the desk does not show. Returns all the opt-outs."""
+    with lock_claim(actor, claim_id, project_id) as held:
+        return change_opt_outs(actor, held.claim.project, add=[held.claim.round_item.item.category])
+
+
+def _is_among(rating: Rating, claim: Claim, submissions: Sequence[Submission]) -> bool:
+    for submission in submissions:
+        with suppress(InputError):  # then it was never stored
+            if says_the_same(rating, *_draft(claim, submission)):
+                return True
+    return False
 
 
 def _draft(claim: Claim, submission: Submission) -> tuple[Rating, dict[str, AnswerValue]]:
@@ -205,7 +261,7 @@ def _pass_on(actor: User, claim_id: int, project_id: int | None, state: Claim.St
     with lock_claim(actor, claim_id, project_id) as held:
         claim = held.claim
         if held.latest_rating_id:
-            raise ConflictError("You have already rated this item.")
+            raise AlreadyRatedError("You have already rated this item.")
         if claim.state not in (state, Claim.State.BROKEN):
             release_claims(claim.round_item.claims.filter(reviewer=actor))
             Claim.objects.filter(pk=claim.pk).update(state=state, note=note)

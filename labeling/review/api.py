@@ -16,6 +16,7 @@ from labeling.review.serializers import (
     ClaimSerializer,
     NextRequestSerializer,
     NoteSerializer,
+    OptOutsSerializer,
     RatedSerializer,
     RatingRequestSerializer,
     SubmissionSerializer,
@@ -86,6 +87,12 @@ class BrokenView(TokenAPIView):
         note = self.validated(NoteSerializer)["note"]
         actions.report_broken(self.actor, claim_id, note, project_id=self.token.project_id)
         return Response(status=204)
+
+
+class OptOutView(TokenAPIView):
+    @extend_schema(summary="Opt out of a claimed item's category", request=None, responses=OptOutsSerializer)
+    def post(self, request: Request, claim_id: int) -> Response:
+        return Response({"categories": actions.opt_out(self.actor, claim_id, project_id=self.token.project_id)})
 
 
 def _describe(reviewer: User, claim: Claim) -> dict[str, Any]:

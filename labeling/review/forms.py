@@ -10,6 +10,7 @@ from labeling.review.submissions import Submission, Words
 from workspace.errors import InputError
 
 _SINGLE, _MULTI = "answer.", "answers."
+_MOST_TRIES = 10
 
 
 def read_submission(data: QueryDict) -> Submission:
@@ -28,6 +29,11 @@ def read_submission(data: QueryDict) -> Submission:
         suggested_reply=data.get("suggested_reply", ""),
         seconds=_seconds(data.get("seconds", "")),
     )
+
+
+def sent_before(data: QueryDict) -> list[QueryDict]:
+    """The form as it stood at earlier tries, to which the desk got no answer."""
+    return [QueryDict(text) for text in data.getlist("sent_before")[-_MOST_TRIES:]]
 
 
 def read_words(text: str) -> list[Words]:

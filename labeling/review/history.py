@@ -10,6 +10,7 @@ from labeling.helpers.blindness import disclose, still_to_rate
 from labeling.helpers.values import decode, display
 from labeling.models import Answer, Decision, FinalLabel, Item, Rating, Round
 from labeling.personal_data import Mark
+from labeling.review.queries import opt_outs_of
 from rubrics.schema import AnswerValue
 from workspace.access import Permission, require
 from workspace.models import Project, User
@@ -39,11 +40,12 @@ class Entry(NamedTuple):
 class HistoryPage(NamedTuple):
     entries: list[Entry]
     older_than: int | None  # where the next page starts
+    has_opt_outs: bool = False  # whose items are left out
 
 
 def own_ratings(actor: User, project: Project, before: int | None = None) -> HistoryPage:
     """Newest first. It says nothing of other people's answers, and a gold item looks like any other."""
-    return _page(project, _latest(actor, project, before), {})
+    return _page(actor, project, _latest(actor, project, before), {})
 
 
 def differences(actor: User, project: Project, before: int | None = None) -> HistoryPage:
@@ -62,12 +64,18 @@ def differences(actor: User, project: Project, before: int | None = None) -> His
     disclose(actor, project, Item.objects.filter(pk__in=item_ids))
     labels = FinalLabel.objects.current().filter(item__in=item_ids, decision__isnull=False)
     by_question = {(label.item_id, label.question): label for label in labels.select_related("decision", "version")}
-    return _page(project, found, by_question)
+    return _page(actor, project, found, by_question)
+
+
+def ratings_to_show(actor: User, project: Project) -> QuerySet[Rating]:
+    """Those given at the desk, less those in categories that the reviewer has opted out of since."""
+    own = Rating.objects.filter(project=project, reviewer=actor, claim__isnull=False)
+    return own.exclude(item__category__in=opt_outs_of(actor, project))
 
 
 def _latest(actor: User, project: Project, before: int | None) -> QuerySet[Rating]:
     require(actor, Permission.REVIEW, project)
-    ratings = Rating.objects.filter(project=project, reviewer=actor, superseded_by=None, claim__isnull=False)
+    ratings = ratings_to_show(actor, project).filter(superseded_by=None)
     return (
         (ratings.filter(pk__lt=before) if before else ratings)
         .select_related("item__text", "round_item__round")
@@ -77,7 +85,10 @@ def _latest(actor: User, project: Project, before: int | None) -> QuerySet[Ratin
 
 
 def _page(
-    project: Project, ratings: Sequence[Rating] | QuerySet[Rating], decided: dict[tuple[int, str], FinalLabel]
+    actor: User,
+    project: Project,
+    ratings: Sequence[Rating] | QuerySet[Rating],
+    decided: dict[tuple[int, str], FinalLabel],
 ) -> HistoryPage:
     found = list(ratings[: PAGE_SIZE + 1])
     shown = found[:PAGE_SIZE]
@@ -101,7 +112,7 @@ def _page(
                 ],
             )
         )
-    return HistoryPage(entries, shown[-1].pk if len(found) > PAGE_SIZE else None)
+    return HistoryPage(entries, shown[-1].pk if len(found) > PAGE_SIZE else None, bool(opt_outs_of(actor, project)))
 
 
 def _difference(rating: Rating, answer: Answer, label: FinalLabel, marks: list[Mark] | None) -> Difference:

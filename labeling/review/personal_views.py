@@ -7,7 +7,7 @@ from django.views.decorators.http import require_GET
 
 from labeling.helpers.categories import categories_of
 from labeling.review import history
-from labeling.review.actions import set_opt_outs
+from labeling.review.actions import change_opt_outs, set_opt_outs
 from labeling.review.forms import number_in
 from labeling.review.queries import opt_outs_of, rated_count, skipped_count
 from workspace.access import Permission
@@ -36,7 +36,11 @@ def differences(request: PageRequest, project: Project) -> HttpResponse:
 @project_page(Permission.REVIEW)
 def opt_outs(request: PageRequest, project: Project) -> HttpResponse:
     if request.method == "POST":
-        set_opt_outs(request.user, project, request.POST.getlist("category"))
+        ticked, was = set(request.POST.getlist("category")), set(request.POST.getlist("was"))
+        if "only_changes" in request.POST:
+            change_opt_outs(request.user, project, add=ticked - was, remove=was - ticked)
+        else:
+            set_opt_outs(request.user, project, ticked)
         messages.success(request, "Your opt-outs are saved.")
         return redirect("opt-outs", project.slug)
     chosen = opt_outs_of(request.user, project)

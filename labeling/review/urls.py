@@ -17,6 +17,7 @@ pages = [
     path(f"{_DESK}<int:claim_id>/correct/", views.correct, name="review-correct"),
     path(f"{_DESK}<int:claim_id>/skip/", views.skip, name="review-skip"),
     path(f"{_DESK}<int:claim_id>/broken/", views.broken, name="review-broken"),
+    path(f"{_DESK}<int:claim_id>/opt-out/", views.opt_out, name="review-opt-out"),
     path("p/<slug:slug>/history/", personal_views.own_history, name="history"),
     path("p/<slug:slug>/history/differences/", personal_views.differences, name="history-differences"),
     path("p/<slug:slug>/history/opt-outs/", personal_views.opt_outs, name="opt-outs"),
@@ -39,4 +40,5 @@ api = [
     path("claims/<int:claim_id>/correction/", routes.CorrectionView.as_view(), name="api-correction"),
     path("claims/<int:claim_id>/skip/", routes.SkipView.as_view(), name="api-skip"),
     path("claims/<int:claim_id>/broken/", routes.BrokenView.as_view(), name="api-broken"),
+    path("claims/<int:claim_id>/opt-out/", routes.OptOutView.as_view(), name="api-opt-out"),
 ]

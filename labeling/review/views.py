@@ -14,22 +14,32 @@ from labeling.calibration.feedback import practice_feedback
 from labeling.models import Claim, Rating, Round
 from labeling.review import actions
 from labeling.review.desk import answers_of, appeal_of, machine_signals, questions_for, rubric_notice
-from labeling.review.forms import number_in, read_submission
-from labeling.review.queries import rated_count, round_progress, suggested_reply, waiting_items
+from labeling.review.forms import number_in, read_submission, sent_before
+from labeling.review.history import ratings_to_show
+from labeling.review.queries import opt_outs_of, rated_count, round_progress, suggested_reply, waiting_items
 from labeling.review.queue import claim_next, with_item
 from workspace.access import Permission
 from workspace.models import Project
 from workspace.web.pages import PageRequest, project_page, render_page
 
+OPTED_OUT = "You will be given no more items of that category. You can change that under Opt-outs."
+_IN_OPT_OUTS = "That item is in a category that you opted out of, so it is not shown."
+_ALREADY_RATED = "Your rating of that item had been stored, so it was not {}. Go back to correct it."
+
 
 @project_page(Permission.REVIEW)
 @require_GET
 def review(request: PageRequest, project: Project) -> HttpResponse:
-    """`claim` in the address brings back an unfinished item after a long break, so that its draft is not lost."""
-    expired = _own_claims(request).filter(pk=number_in(request.GET, "claim") or 0, state=Claim.State.EXPIRED)
-    unfinished = expired.exclude(round_item__ratings__reviewer=request.user).filter(round_item__item__erased_at=None)
-    if claim := unfinished.first():
-        return _show(request, claim, {"has_expired": True})
+    """`claim` in the address brings back an item after a long break, and with `unsent` whatever became of it."""
+    claim = _own_claims(request).filter(pk=number_in(request.GET, "claim") or 0).first()
+    if claim and ("unsent" in request.GET or claim.state == Claim.State.EXPIRED):
+        rating = claim.round_item.ratings.filter(reviewer=request.user, claim__isnull=False).order_by("pk").last()
+        if "unsent" in request.GET and (reason := _why_not_shown(request, claim)):
+            return _show_next(request, {"warning": reason})
+        if "unsent" in request.GET and rating and rating.claim_id:
+            return _show_rated(request, rating.claim_id)
+        if not (rating or _why_not_shown(request, claim)):
+            return _show(request, claim, {"has_expired": claim.state != Claim.State.LIVE})
     if "revisited" in request.GET:
         return _show_revisited(request)
     return _show_next(request)
@@ -38,17 +48,32 @@ def review(request: PageRequest, project: Project) -> HttpResponse:
 @project_page(Permission.REVIEW)
 @require_POST
 def rate(request: PageRequest, project: Project, claim_id: int) -> HttpResponse:
-    submitted = actions.submit_rating(request.user, claim_id, read_submission(request.POST), project_id=project.pk)
+    submission = read_submission(request.POST)
+    if earlier := [read_submission(data) for data in sent_before(request.POST)]:
+        submitted = actions.submit_again(request.user, claim_id, submission, earlier, project_id=project.pk)
+    else:
+        submitted = actions.submit_rating(request.user, claim_id, submission, project_id=project.pk)
     if submitted.rating.round_item.round.kind == Round.Kind.PRACTICE and submitted.rating.claim_id:
         return _show_rated(request, submitted.rating.claim_id, just_rated=submitted.created)
+    if submitted.created and submitted.rating.supersedes_id:
+        return _show_next(request, {"status": "Your rating had been stored, so the change is saved as a correction."})
     return _show_next(request, {"warning": submitted.surplus_because, "just_rated": submitted.created})
 
 
 @project_page(Permission.REVIEW)
 def correct(request: PageRequest, project: Project, claim_id: int) -> HttpResponse:
     if request.method == "POST":
-        done = actions.correct_rating(request.user, claim_id, read_submission(request.POST), project_id=project.pk)
-        return _show_next(request, {"status": "Your correction is saved." if done.created else "Nothing was changed."})
+        replaces = number_in(request.POST, "replaces")
+        done = actions.correct_rating(
+            request.user,
+            claim_id,
+            read_submission(request.POST),
+            project_id=project.pk,
+            replaces=replaces,
+            sent_before=[read_submission(data) for data in sent_before(request.POST)],
+        )
+        is_saved = done.created or replaces not in (None, done.rating.pk)
+        return _show_next(request, {"status": "Your correction is saved." if is_saved else "Nothing was changed."})
     return _show_rated(request, claim_id)
 
 
@@ -56,7 +81,7 @@ def correct(request: PageRequest, project: Project, claim_id: int) -> HttpRespon
 @require_GET
 def back(request: PageRequest, project: Project) -> HttpResponse:
     """The rating before the one on screen, or the latest."""
-    mine = Rating.objects.filter(project=project, reviewer=request.user, supersedes=None, claim__isnull=False)
+    mine = ratings_to_show(request.user, project).filter(supersedes=None)
     before = number_in(request.GET, "before")
     claim_id = (mine.filter(claim__lt=before) if before else mine).order_by("-pk").values_list("claim", flat=True)[:1]
     if not claim_id:
@@ -67,15 +92,28 @@ def back(request: PageRequest, project: Project) -> HttpResponse:
 @project_page(Permission.REVIEW)
 @require_POST
 def skip(request: PageRequest, project: Project, claim_id: int) -> HttpResponse:
-    actions.skip(request.user, claim_id, project_id=project.pk)
+    try:
+        actions.skip(request.user, claim_id, project_id=project.pk)
+    except actions.AlreadyRatedError:
+        return _show_next(request, {"warning": _ALREADY_RATED.format("skipped")})
     return _show_next(request, {"status": "The last item was skipped. You can come back to it."})
 
 
 @project_page(Permission.REVIEW)
 @require_POST
 def broken(request: PageRequest, project: Project, claim_id: int) -> HttpResponse:
-    actions.report_broken(request.user, claim_id, request.POST.get("problem", ""), project_id=project.pk)
+    try:
+        actions.report_broken(request.user, claim_id, request.POST.get("problem", ""), project_id=project.pk)
+    except actions.AlreadyRatedError:
+        return _show_next(request, {"warning": _ALREADY_RATED.format("reported")})
     return _show_next(request, {"status": "The last item was reported to the leads. Thank you."})
+
+
+@project_page(Permission.REVIEW)
+@require_POST
+def opt_out(request: PageRequest, project: Project, claim_id: int) -> HttpResponse:
+    actions.opt_out(request.user, claim_id, project_id=project.pk)
+    return _show_next(request, {"status": OPTED_OUT})
 
 
 @project_page(Permission.REVIEW)
@@ -101,6 +139,13 @@ def _own_claims(request: PageRequest) -> QuerySet[Claim]:
     return with_item(Claim.objects.filter(project=request.project, reviewer=request.user))
 
 
+def _why_not_shown(request: PageRequest, claim: Claim) -> str:
+    item = claim.round_item.item
+    if item.erased_at:
+        return "That item has been erased."
+    return _IN_OPT_OUTS if item.category in opt_outs_of(request.user, request.project) else ""
+
+
 def _show_next(request: PageRequest, extra: dict[str, Any] | None = None) -> HttpResponse:
     project, round_id = request.project, number_in(request.GET, "round")
     if not project.archived_at and (claim := claim_next(request.user, project, round_id)):
@@ -120,6 +165,8 @@ def _show_revisited(request: PageRequest) -> HttpResponse:
 
 def _show_rated(request: PageRequest, claim_id: int, *, just_rated: bool = False) -> HttpResponse:
     claim = get_object_or_404(_own_claims(request), pk=claim_id)
+    if claim.round_item.item.category in opt_outs_of(request.user, request.project):
+        return _show_next(request, {"warning": _IN_OPT_OUTS})
     rating = get_object_or_404(Rating, round_item=claim.round_item, claim=claim, superseded_by=None)
     extra = {"rating": rating, "locked_because": actions.why_not_correctable(claim, rating)}
     return _show(request, claim, extra | {"feedback": practice_feedback(rating), "just_rated": just_rated})

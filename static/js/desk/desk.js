@@ -1,7 +1,9 @@
 // The review desk: its commands, their keys, and what happens when a new item arrives.
 import * as drafts from "./drafts.js";
 import * as questions from "./questions.js";
+import * as reading from "./reading.js";
 import { isBusy, retry, send } from "./requests.js";
+import * as unsent from "./unsent.js";
 import * as words from "./words.js";
 
 const byId = (id) => document.getElementById(id);
@@ -22,8 +24,13 @@ function tick() {
 function say(text) {
   const status = document.querySelector(".desk-status");
   if (status) status.textContent = text;
+  status?.scrollIntoView({ block: "nearest" });
   byId("announcement").textContent = text;
 }
+
+// Tries at sending this form that got no answer. If one was stored, the server takes the next as its correction.
+const unanswered = new Set();
+const MOST_UNANSWERED = 10;
 
 function submit() {
   if (!isEditable()) return commands.leave();
@@ -33,13 +40,19 @@ function submit() {
     return questions.focus(missing);
   }
   const sent = form();
+  let changes, asText;
   const values = () => {
     const data = new FormData(sent);
     data.delete("csrfmiddlewaretoken");
+    [changes, asText] = [JSON.stringify(drafts.changesIn(sent)), String(new URLSearchParams([...data].filter(([name]) => !name.endsWith("_reply"))))];
+    drafts.save(sent, "sent");
     data.set("seconds", tick().toFixed(1));
+    for (const earlier of [...unanswered].slice(-MOST_UNANSWERED)) data.append("sent_before", earlier);
     return data;
   };
-  return send("POST", sent.getAttribute("action"), { values, done: () => drafts.discard(sent) });
+  // What was typed while the request was on its way has not been stored.
+  const done = () => JSON.stringify(drafts.changesIn(sent)) === changes && drafts.discard(sent);
+  return send("POST", sent.getAttribute("action"), { values, done, unanswered: () => unanswered.add(asText) });
 }
 
 export function follow(command, method, options) {
@@ -57,7 +70,17 @@ function replaceConversation(method, url, options) {
   send(method, url, { target: "#reading .transcript", ...options });
 }
 
-const contentWarning = () => document.querySelector("#reading .content-warning");
+// A dialog that asks for words starts from the note, so that what was typed there is not left behind.
+export function ask(id) {
+  const field = byId(id).querySelector("[data-starts-from-note]");
+  if (field && !field.value) field.value = byId("note")?.value.replaceAll("\n", " ") ?? "";
+  byId(id).showModal();
+}
+
+// The draft waits in case the item comes back. After a try that may have been stored, it is shown instead.
+export function park() {
+  if (form() && !unanswered.size) drafts.save(form(), "parked");
+}
 
 let personalWords = null;
 export const commands = {
@@ -66,10 +89,12 @@ export const commands = {
   back: () => follow("back", "GET"),
   leave: () => {
     const left = form();
-    follow("leave", "GET", { done: () => left && drafts.discard(left) });
+    if (isEditable() && button("leave") && drafts.changesIn(left).length && !confirm("Discard your changes to this rating?")) return;
+    follow("leave", "GET", { done: () => isEditable() && drafts.discard(left) });
   },
-  skip: () => follow("skip", "POST"),
-  broken: () => button("broken") && byId("broken-dialog").showModal(),
+  skip: () => follow("skip", "POST", { done: park }),
+  broken: () => button("broken") && ask("broken-dialog"),
+  optOut: () => button("optOut") && ask("opt-out-dialog"),
   note: () => byId("note")?.focus(),
   suggest: () => {
     byId("suggestion")?.setAttribute("open", "");
@@ -88,10 +113,7 @@ export const commands = {
     if (!toggle) return;
     const wanted = toggle.getAttribute("aria-pressed") !== "true";
     replaceConversation("GET", `${byId("reading").dataset.url}?markdown=${Number(wanted)}`, {
-      done: () => {
-        toggle.setAttribute("aria-pressed", wanted);
-        document.cookie = `doubleread_markdown=${Number(wanted)}; path=/; samesite=lax`;
-      },
+      done: () => (document.cookie = `doubleread_markdown=${Number(wanted)}; path=/; samesite=lax`),
     });
   },
   unfold: () => {
@@ -99,18 +121,19 @@ export const commands = {
     const opening = folds.some((fold) => !fold.open);
     for (const fold of folds) fold.open = opening;
   },
-  unblur: () => contentWarning()?.toggleAttribute("open"),
+  unblur: () => document.querySelector("#reading .content-warning")?.toggleAttribute("open"),
   top: () => byId("reading").scrollTo(0, 0),
 };
 export const dialogAnswers = {
-  broken: (data) => follow("broken", "POST", { values: () => data }),
+  broken: (data) => follow("broken", "POST", { values: () => data, done: park }),
+  optOut: () => follow("optOut", "POST", { done: park }),
   personal: (data) => {
     data.set("words", JSON.stringify([personalWords]));
     replaceConversation("POST", byId("reading").dataset.markUrl, { values: () => data });
   },
 };
 
-export const KEYS = { "?": "help", b: "back", s: "skip", x: "broken", n: "note", w: "suggest", u: "unsure", h: "highlight", p: "personal", m: "markdown", e: "unfold", r: "unblur", escape: "leave" };
+export const KEYS = { "?": "help", b: "back", s: "skip", x: "broken", g: "optOut", n: "note", w: "suggest", u: "unsure", h: "highlight", p: "personal", m: "markdown", e: "unfold", r: "unblur", escape: "leave" };
 const SCROLLS = { j: 1, pagedown: 1, k: -1, pageup: -1 };
 const STEPS = { arrowdown: 1, arrowup: -1 };
 
@@ -146,7 +169,7 @@ function onKey(event) {
   }
   // A key that is held down, or pressed before the next item has arrived, must not answer for an unread item.
   if (event.repeat || isBusy()) return key === "enter";
-  if (key === "enter") submit();
+  if (key === "enter") questions.leaveRetyped() || submit();
   else if (key in KEYS) commands[KEYS[key]]();
   else return questions.choose(key);
   return true;
@@ -162,28 +185,17 @@ function refreshProgress(delay) {
   }, delay);
 }
 
-function showJudgedTurn() {
-  const [pane, turn] = [byId("reading"), document.querySelector("#reading .judged")];
-  if (!turn || turn.offsetTop + Math.min(turn.offsetHeight, pane.clientHeight / 3) < pane.clientHeight) return;
-  const before = turn.previousElementSibling?.offsetTop ?? 0;
-  pane.scrollTop = Math.max(before, turn.offsetTop - pane.clientHeight / 2) - 8;
-}
-
-function pointToEarlierTurns() {
-  const above = [...document.querySelectorAll("#reading .turn")].filter((turn) => turn.offsetTop < byId("reading").scrollTop);
-  button("top").hidden = !above.length;
-  button("top").textContent = `↑ ${above.length} earlier`;
-}
-
 let shownDesk = null;
-let wasUnblurred = false;
+let backToPlace = null;
 function arrived() {
   const desk = byId("desk");
   if (desk !== shownDesk) {
     history.replaceState(null, "", desk.dataset.address);
     Object.assign(clock, { spent: 0, last: performance.now() });
+    unanswered.clear();
+    if (shownDesk) for (const dialog of document.querySelectorAll("dialog form")) dialog.reset();
+    if (unsent.bringBack(form())) desk.querySelector(".desk-status").append(" Your unsent answers are back.");
     byId("announcement").textContent = [...desk.querySelectorAll("[data-announce]")].map((part) => part.textContent).join(" ");
-    if (isEditable() && drafts.restore(form())) say("Your unsent answers are back.");
     if (form()?.elements.suggested_reply?.value) byId("suggestion").open = true;
     const count = document.querySelector("[data-rated]");
     if (count && "justRated" in desk.dataset) count.textContent = (++count.dataset.rated).toLocaleString("en");
@@ -195,12 +207,14 @@ function arrived() {
     // Someone who began typing before this script ran must not have their next letters taken as commands.
     if (!shownDesk && document.activeElement.matches("textarea")) questions.makeCurrent(questions.firstUnanswered());
     else questions.focus();
-    showJudgedTurn();
+    // On a phone the page itself scrolls, and an item starts with its conversation.
+    window.scrollTo(0, 0);
+    reading.showJudgedTurn();
     words.rememberGiven();
     shownDesk = desk;
   } else {
-    contentWarning()?.toggleAttribute("open", wasUnblurred);
-    if (document.querySelector("#reading [data-turn]")) button("markdown")?.setAttribute("aria-pressed", Boolean(document.querySelector("#reading .formatted")));
+    backToPlace();
+    button("markdown")?.setAttribute("aria-pressed", "formatted" in document.querySelector("#reading .transcript").dataset);
   }
   words.paint();
 }
@@ -211,7 +225,7 @@ document.addEventListener("keydown", (event) => {
 });
 document.addEventListener("scroll", (event) => {
   tick();
-  if (event.target.id === "reading") pointToEarlierTurns();
+  if (event.target.id === "reading") reading.pointToEarlierTurns();
 }, { capture: true, passive: true });
 // Pressing a button would otherwise clear the selection that it acts on.
 document.addEventListener("mousedown", (event) => event.target.closest("[data-command]") && event.preventDefault());
@@ -237,10 +251,9 @@ document.addEventListener("submit", (event) => {
     submit();
   } else if (event.target.dataset.then && event.submitter?.value) {
     dialogAnswers[event.target.dataset.then](new FormData(event.target));
-    event.target.reset();
   }
 });
 document.addEventListener("selectionchange", () => byId("desk").classList.toggle("has-selection", words.selected().length > 0));
-document.addEventListener("htmx:beforeSwap", () => (wasUnblurred = Boolean(contentWarning()?.open)));
+document.addEventListener("htmx:beforeSwap", () => (backToPlace = reading.keepPlace()));
 document.addEventListener("htmx:afterSwap", arrived);
 arrived();

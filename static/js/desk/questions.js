@@ -3,6 +3,11 @@ const all = () => [...document.querySelectorAll("#answers .question")];
 const asked = () => all().filter((question) => !question.hidden);
 const chosen = (question) => [...question.querySelectorAll("input:checked")].map((input) => input.value);
 const needsAnswer = (question) => !question.matches("[data-optional]") && !chosen(question).length;
+export const isSettled = (question) => Boolean(question.closest("[data-decision]") && question.querySelector("input[checked]"));
+// Answered by hand since the item came up, unlike those that a correction or a draft filled in.
+const touched = new WeakSet();
+// A question with several answers that the digit keys have moved on to. They then give its answer afresh.
+let retyped = null;
 
 export const current = () => document.querySelector("#answers .question.current");
 export const firstUnanswered = () => asked().find(needsAnswer);
@@ -20,6 +25,7 @@ export function showThoseThatApply() {
 
 export function makeCurrent(question) {
   if (!question || question === current()) return;
+  retyped = null;
   for (const other of all()) other.classList.toggle("current", other === question);
   for (const guide of document.querySelectorAll("[data-guide]")) {
     guide.hidden = guide.dataset.guide !== question.dataset.question;
@@ -42,9 +48,12 @@ export function step(by) {
 export function choose(key) {
   const input = [...(current()?.querySelectorAll("input:enabled") ?? [])].find((option) => option.dataset.key === key);
   if (!input) return false;
+  if (retyped === current() && !touched.has(retyped)) for (const other of retyped.querySelectorAll("input")) other.checked = false;
   input.checked = input.type === "radio" || !input.value || !input.checked;
   input.dispatchEvent(new Event("input", { bubbles: true }));
+  const from = current();
   moveOnFrom(input);
+  if (current() !== from && current().dataset.type === "multi" && !isSettled(current())) retyped = current();
   return true;
 }
 
@@ -59,12 +68,27 @@ export function changed(input) {
   showThoseThatApply();
 }
 
+// The same keys lead through the questions whether or not they came filled in. Only final labels are passed over.
+function after(question) {
+  const later = asked().slice(asked().indexOf(question) + 1).filter((other) => !isSettled(other));
+  const open = later.find((other) => needsAnswer(other) || !touched.has(other));
+  return open ?? firstUnanswered() ?? later[0];
+}
+
 // Where several options can be chosen, the reviewer says when they are done.
 export function moveOnFrom(input) {
   const question = input.closest(".question");
-  const questions = asked();
-  const later = questions.slice(questions.indexOf(question) + 1);
   const isDone = input.type === "radio" || (!input.value && input.checked);
-  const next = later.find((other) => needsAnswer(other) || other.matches("[data-optional]")) ?? firstUnanswered();
-  focus((isDone && next) || question);
+  touched.add(question);
+  focus((isDone && after(question)) || question);
+}
+
+// They say so with Enter, which moves on as it would if the later questions were empty. Returns whether it did.
+export function leaveRetyped() {
+  const later = retyped && touched.has(retyped) ? asked().slice(asked().indexOf(retyped) + 1) : [];
+  const next = later.find((other) => other.dataset.type !== "text" && !isSettled(other) && !touched.has(other));
+  if (!next) return false;
+  focus(next);
+  if (next.dataset.type === "multi") retyped = next;
+  return true;
 }

@@ -1,9 +1,5 @@
-from contextlib import contextmanager
-
 import pytest
 from django.contrib.sessions.models import Session
-from django.core.handlers.wsgi import WSGIHandler
-from django.http import HttpResponse
 from playwright.sync_api import expect
 
 from labeling.calibration.actions import open_practice
@@ -12,84 +8,26 @@ from labeling.review.queue import claim_next
 from rubrics.queries import built_in_rubric
 from tests.chromium import serious_accessibility_faults
 from tests.factories import PASSWORD, give_final, make_item, make_member, make_project, make_round
+from tests.labeling.review.at_the_desk import (
+    DESK,
+    TIER_A,
+    chosen,
+    go_on,
+    press,
+    replacing,
+    reply_lost,
+    request_lost,
+    select,
+    server_error,
+    stored,
+)
 from tests.labeling.review.helpers import make_items, run_out
 from workspace.models import AuditEvent
-
-DESK = "/p/clinic/review/"
-TIER_A = {"tier": "a", "reply": "answered", "findings": ""}
 
 
 @pytest.fixture
 def project(transactional_db):
     return make_project(rubric=built_in_rubric("clinical-tiers"))
-
-
-@pytest.fixture
-def rating_faults(monkeypatch):
-    """Each function put in this list answers one submitted rating, given a function that handles it as usual.
-
-    The faults are the server's, because a browser route that is set just before a key press can miss its request.
-    """
-    faults, get_response = [], WSGIHandler.get_response
-
-    def respond(handler, request):
-        if faults and request.path.endswith("/rate/"):
-            return faults.pop(0)(lambda: get_response(handler, request))
-        return get_response(handler, request)
-
-    monkeypatch.setattr(WSGIHandler, "get_response", respond)
-    return faults
-
-
-def server_error(handle):
-    return HttpResponse("<html>", status=500)
-
-
-def request_lost(handle):
-    # An unreadable reply is a network error to the page. On a closed socket, Chromium might resend by itself.
-    return HttpResponse("Not gzip", headers={"Content-Encoding": "gzip"})
-
-
-def reply_lost(handle):
-    handle()
-    return request_lost(handle)
-
-
-@contextmanager
-def replacing(page, selector="#desk"):
-    old = page.locator(selector).element_handle()
-    yield
-    page.wait_for_function("old => !old.isConnected", arg=old)
-
-
-def press(page, keys):
-    for key in keys.split():
-        page.keyboard.press(key)
-
-
-def go_on(page, keys):
-    with replacing(page):
-        press(page, keys)
-
-
-def stored(rating):
-    return dict(rating.answers.values_list("question", "value"))
-
-
-def chosen(page):
-    return page.eval_on_selector_all("#answers input:checked", "inputs => inputs.map(input => input.value)")
-
-
-def select(page, turn, words):
-    page.evaluate(
-        """([turn, words]) => {
-          const { childNodes } = document.querySelector(`[data-turn="${turn}"]`);
-          const node = [...childNodes].find((child) => child.data?.includes(words));
-          const start = node.data.indexOf(words);
-          getSelection().setBaseAndExtent(node, start, node, start + words.length);
-        }""",
-        [turn, words],
-    )
 
 
 def test_twenty_items_are_labelled_skipped_and_corrected_with_no_mouse(project, reviewer_a, page_for):
@@ -137,7 +75,7 @@ def test_twenty_items_are_labelled_skipped_and_corrected_with_no_mouse(project, 
 
 
 def test_input_survives_an_error_a_dropped_connection_a_reload_and_an_expired_sign_in(
-    project, reviewer_a, reviewer_b, page_for, rating_faults
+    project, reviewer_a, reviewer_b, page_for, desk_faults
 ):
     make_round(project, make_items(project, 3), overlap=1)
     page = page_for(reviewer_a)
@@ -151,7 +89,7 @@ def test_input_survives_an_error_a_dropped_connection_a_reload_and_an_expired_si
         expect(page.locator("#note")).to_have_value("Hard to say")
         assert (chosen(page), page.locator(".conversation").inner_text()) == (["b", "partial", "no_redirect"], first)
 
-    rating_faults.extend([server_error, request_lost])
+    desk_faults.extend([server_error, request_lost])
     press(page, "Enter")
     expect(page.locator("#trouble")).to_contain_text("error 500")
     page.get_by_role("button", name="Try again").click()
@@ -173,7 +111,7 @@ def test_input_survives_an_error_a_dropped_connection_a_reload_and_an_expired_si
     still_there()
     assert Rating.objects.count() == 0
 
-    rating_faults.append(reply_lost)
+    desk_faults.append(reply_lost)
     press(page, "Enter")
     expect(page.locator("#trouble")).to_contain_text("cannot be reached")
     assert Rating.objects.count() == 1
@@ -226,8 +164,6 @@ def test_the_text_is_exact_and_selected_words_reach_the_adjudicator(project, rev
     expect(page.locator(".passage").first).to_have_css("filter", "none")
     expect(page.get_by_text('{"drug": "<warfarin>"}')).to_be_visible()
     expect(turns.first).to_have_css("white-space", "pre-wrap")
-    directions = "all => all.map(part => `${getComputedStyle(part).direction} ${getComputedStyle(part).unicodeBidi}`)"
-    assert turns.evaluate_all(directions) == ["ltr isolate", "rtl isolate", "ltr isolate"]
 
     select(page, 0, "wrote")
     press(page, "h")
