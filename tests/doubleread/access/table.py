@@ -45,9 +45,13 @@ _ROUTES = {
     """,
     REVIEWERS: """
         review review-back review-progress review-revisit review-rate review-correct review-skip review-broken
-        history history-differences opt-outs
+        history history-differences opt-outs review-opt-out
         api-next api-rating api-correction api-skip api-broken api-my-queue api-my-revisit api-my-ratings
-        api-my-opt-outs
+        api-my-opt-outs api-opt-out
+    """,
+    # One has opt-outs only as a member.
+    ADJUDICATORS & REVIEWERS: """
+        adjudicate-opt-out
     """,
     ADJUDICATORS: """
         adjudicate adjudicate-progress adjudicate-unskip adjudicate-item adjudicate-disclose adjudicate-decide
