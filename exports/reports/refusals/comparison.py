@@ -9,7 +9,7 @@ from exports.reports.document.model import Block, Example, Examples, Note, Row, 
 from exports.reports.refusals.measures import ERRORS, MAIN_ERRORS, Error, RefusalQuestions
 from exports.reports.refusals.pairs import TOWARDS_REFUSAL, Flip, Pairs, got_worse
 from exports.reports.scope import labelled, link_to_numbers
-from labeling.ledger.checkpoints import Checkpoint, named
+from labeling.ledger.checkpoints import ORIGINALS, Checkpoint, named
 from labeling.stats.paired import Change
 from labeling.stats.rates import Outcome
 from workspace.text.numbers import percent
@@ -62,7 +62,8 @@ class Comparison:
     @property
     def answer(self) -> str:
         """The verdict and what it rests on, in a few sentences."""
-        opening = VERDICTS[self.verdict].format(first=self.first.name, second=self.second.name)
+        first, second = (point.name if point == ORIGINALS else f"“{point.name}”" for point in (self.first, self.second))
+        opening = VERDICTS[self.verdict].format(first=first, second=second)
         if not self.pairs:
             return f"{opening}: no prompt has a settled reply from both yet."
         changes = [
@@ -103,7 +104,7 @@ class Comparison:
 
     def section(self) -> Section:
         first, second, pairs = self.first.name, self.second.name, self._pairs
-        title = f"{first} against {second}"
+        title = f"{first.capitalize() if self.first == ORIGINALS else first} against {second}"
         notes = []
         if pairs.with_traffic:
             notes.append(Note(f"Pairs that set a reply to a suite against one from traffic: {pairs.with_traffic:,}."))

@@ -59,7 +59,7 @@ def test_a_worksheet_is_compared_with_the_replies_that_its_cases_came_from(proje
 
     after = command("checkpoint", "clinic", "--json")
     assert after["answer"] == (
-        "Review is done: 19 of 19 settled. new is worse than the original replies. "
+        "Review is done: 19 of 19 settled. “new” is worse than the original replies. "
         "On 19 prompts, over-refusal went from 0.0% to 42.1%. 8 flipped, 8 for the worse."
     )
     by_name = command("report", "clinic", "refusals", "--compare", "old", "new", "--json")["comparison"]
@@ -67,7 +67,7 @@ def test_a_worksheet_is_compared_with_the_replies_that_its_cases_came_from(proje
     for found in (after["comparison"], by_name, by_default):
         assert (found["pairs"], found["flipped"], found["verdict"]) == (19, 8, "worse")
         assert found["measures"]["over_refusal"]["p_value"] == pytest.approx(2 / 2**8)
-    with pytest.raises(CommandError, match="new is worse") as raised:
+    with pytest.raises(CommandError, match="“new” is worse") as raised:
         command("checkpoint", "clinic", "--check")
     assert raised.value.returncode == 1
 
@@ -148,7 +148,7 @@ def test_the_page_opens_its_round_once_and_shows_an_observer_no_text(project, ru
     form.send(client)
     assert [round.round_items.count() for round in Round.objects.all()] == [19]
     review(project, lead)
-    assert "new is worse" in client_for(observer).get(url).text
+    assert "“new” is worse" in client_for(observer).get(url).text
     flipped = ItemText.objects.filter(item__model="new").earliest("pk").messages[-2]["content"]
     assert (flipped in client.get(url).text, flipped in client_for(observer).get(url).text) == (True, False)
     found = api_for(observer).get(reverse("api-checkpoint", args=["clinic"]), {"against": "old"}).json()
