@@ -10,6 +10,7 @@ from labeling.formats.containers.base import Layout, too_large
 from labeling.formats.containers.table import ROWS_SEARCHED, Cells, Table, header_among
 from labeling.formats.containers.text import UNDECODABLE, TextFile
 from labeling.formats.records import Problem
+from labeling.formats.values import fold
 from workspace.text import storable
 
 DELIMITERS = {"comma": ",", "semicolon": ";", "tab": "\t", "pipe": "|"}
@@ -34,7 +35,7 @@ class Delimited(Table):
         self._quoted = self.delimiter != "\t" or self._quotes_are_balanced()
         self._spaced = self._is_spaced(text.head[:20_000], share=0.8)
         self.read_header()
-        if self._spaced and not self._is_spaced(next(islice(text.lines(), self._header_line - 1, None)), share=1):
+        if self._spaced and not self._is_spaced(next(islice(text.lines(), max(self._header_line - 1, 0), None)), share=1):
             self._spaced = False
             self.read_header()
         if self._spaced:
@@ -80,7 +81,9 @@ class Delimited(Table):
             islice((line for line in re.split(r"[\r\n]+", plain) if _MARK.sub("", line).strip()), ROWS_SEARCHED)
         )
         rows = [(index, _MARK.split(line)) for index, line in enumerate(lines)] or [(0, [""])]
-        (start, _), _ = header_among(rows, self.layout.expected_columns)
+        expected = self.layout.expected_columns
+        named = [row for row in rows if any(len(cell) < 200 and fold(cell) in expected for cell in row[1])]
+        (start, _), _ = header_among(named or rows, expected)
         marks = _MARK.findall("".join(lines[start : start + 1])) or [","]
         sniffer = csv.Sniffer()
         sniffer.preferred = sorted("\t;,|", key=marks.count, reverse=True)
