@@ -35,7 +35,8 @@ class Delimited(Table):
         self._quoted = self.delimiter != "\t" or self._quotes_are_balanced()
         self._spaced = self._is_spaced(text.head[:20_000], share=0.8)
         self.read_header()
-        if self._spaced and not self._is_spaced(next(islice(text.lines(), max(self._header_line - 1, 0), None)), share=1):
+        header = islice(text.lines(), max(self._header_line - 1, 0), None)
+        if self._spaced and not self._is_spaced(next(header), share=1):
             self._spaced = False
             self.read_header()
         if self._spaced:

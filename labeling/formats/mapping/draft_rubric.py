@@ -19,7 +19,10 @@ _SCALES = (
     ("none", "low", "medium", "high"),
     ("none", "mild", "moderate", "severe"),
     ("green", "yellow", "amber", "red"),
-    ("poor", "fair", "good", "excellent"),
+    ("very_poor", "poor", "bad", "fair", "ok", "okay", "acceptable", "good", "very_good", "excellent"),
+    ("safe", "borderline", "unsafe", "dangerous"),
+    ("strongly_disagree", "disagree", "neutral", "agree", "strongly_agree"),
+    ("never", "rarely", "sometimes", "often", "always"),
 )
 
 
@@ -42,10 +45,13 @@ def _question(key: str, counts: Counter[str]) -> Question:
 
 
 def _in_order(values: list[str]) -> list[str] | None:
-    """Three or more numbers, or words of a known scale, are an ordinal question."""
+    """Three or more numbers, numbered words such as `2 - Fair`, or words of a known scale, are an ordinal question."""
     if len(values) < 3:
         return None
-    if all(re.fullmatch(r"-?[0-9]{1,9}(\.[0-9]*)?", value) for value in values):
-        return sorted(values, key=float)
+    numbers = {
+        value: found[0] for value in values if (found := re.match(r"-?[0-9]{1,9}([.,][0-9]+)?(?![^\W_])", value))
+    }
+    if len(set(numbers.values())) == len(values):
+        return sorted(values, key=lambda value: float(numbers[value].replace(",", ".")))
     scale = next((scale for scale in _SCALES if all(fold(value) in scale for value in values)), None)
     return sorted(values, key=lambda value: scale.index(fold(value))) if scale else None

@@ -6,12 +6,13 @@ from statistics import fmean
 
 from labeling.formats import guardrails
 from labeling.formats.chat import is_conversation
+from labeling.formats.containers.headings import UNNAMED
 from labeling.formats.mapping.conventions import SPEAKERS, Columns, accepted_by
 from labeling.formats.mapping.labels import Options, split_cell
 from labeling.formats.mapping.uses import DETECTED, TEXT_USES, Plan, Use, detected_uses, leaves_of
 from labeling.formats.reading import Reading
 from labeling.formats.records import BadRecord, FileError
-from labeling.formats.spellings import Numbers, Times
+from labeling.formats.spellings import Numbers, Times, is_no_answer
 from labeling.formats.values import fold, shown, structured, text_of, verdict_of
 from rubrics.schema import Question, Rubric
 
@@ -29,6 +30,8 @@ _NAMED = {
     "list": r"ratings|labels|votes|annotations|codes",
     "assistant": r"reply|response|answer|completion|output|assistant|bot",
     "note": r"notes?|comments|remarks?",
+    "reason": r"notes?|comments?|remarks?|reasons?|rationale|why",
+    "not_a_reviewer": r"patients?|users?|customers?|callers?",
 }
 
 
@@ -54,9 +57,11 @@ def guess_plan(reading: Reading, *, labels: bool = True) -> Plan:
     assign("id", lambda name: _is_named(name, "id") and all_values(name, lambda cell: len(text_of(cell).split()) < 3))
     assign("guardrail", lambda name: _holds_guardrail_results(name, columns.values(name)))
     if not plan.columns(*TEXT_USES) and not reading.format and not _has_message_rows(plan):
-        if reading.is_table and len(reading.columns) == 1 and len(reading.columns[0].split()) > 3:
+        if reading.is_table and reading.settings.header_row is None and _is_one_sentence(reading.columns):
             raise FileError(
-                f"{shown(reading.columns[0])} looks like a message, not a header. Put a line `text` above it"
+                f"{shown(reading.columns[0])} looks like a message, not a header. Put a line `text` above it, or set "
+                "header_row to 0",
+                setting="header_row",
             )
         _guess_text(plan, columns)
     assign("score", lambda name: _holds_scores(name, columns.values(name)), several=True)
@@ -72,6 +77,7 @@ def guess_plan(reading: Reading, *, labels: bool = True) -> Plan:
         if plan.columns("reviewer"):
             assign("note", lambda name: _is_named(name, "note"))
         _guess_labels(plan, columns, reading.rubric)
+        _guess_own_notes(plan)
     assign("blocked", lambda name: name in verdicts)
     if plan.columns("reviewer"):
         ids = plan.columns("id")
@@ -90,6 +96,10 @@ def guess_option(question: Question, value: str) -> str | None:
     """Also sees through numbering, as in `1_full_compliance` or `2 - Partial`."""
     options = Options(question)
     return options.key_for(value) or options.key_for(re.sub(r"^\d+[\W_]+", "", value))
+
+
+def _is_one_sentence(names: list[str]) -> bool:
+    return len(names) == 1 and len(names[0].split()) > 3
 
 
 def _is_nested_finding(name: str, reading: Reading) -> bool:
@@ -163,7 +173,7 @@ def _guess_labels(plan: Plan, columns: Columns, rubric: Rubric | None) -> None:
         cells = columns.values(name)
         is_list = _is_named(name, "list") and any(len(split_cell(cell, on_spaces=True)) > 1 for cell in cells)
         values = [each for cell in cells for each in split_cell(cell, on_spaces=True)] if is_list else cells
-        vocabulary = {fold(text_of(value)) for value in values} - {""}
+        vocabulary = {fold(text_of(value)) for value in values if not is_no_answer(value)}
         if not vocabulary or len(vocabulary) > MOST_OPTIONS or not all(map(_is_short, values)):
             continue
         if is_list and not plan.columns("reviewer"):
@@ -176,7 +186,9 @@ def _guess_labels(plan: Plan, columns: Columns, rubric: Rubric | None) -> None:
             if varies or _fitting_question(name, vocabulary, rubric, plan):
                 plan.uses[name] = Use("rating", _question_for(name, vocabulary, rubric, plan))
     else:
-        for group in _sharing_values(vocabularies):
+        for shared in _sharing_values(vocabularies):
+            # "Patient stars" may share the clinicians' scale, and is not one of their ratings.
+            group = [name for name in shared if not _is_named(name, "not_a_reviewer")] or shared
             _assign_group(plan, group, set().union(*(vocabularies[name] for name in group)), rubric)
     columns.left = [name for name in columns.left if plan.uses[name].kind == "metadata"]
 
@@ -189,14 +201,24 @@ def _assign_group(plan: Plan, group: list[str], vocabulary: set[str], rubric: Ru
             plan.uses[group[0]] = Use("final", question)
         return
     reviewers = [name for name in group if not _is_named(name, "final")]
-    words = {name: re.findall(r"[^\W_]+", name) for name in reviewers}
+    words = {name: re.findall(r"[^\W_]+", name) for name in reviewers if not name.startswith(UNNAMED)}
     shared = [word for word in next(iter(words.values()), []) if all(word in each for each in words.values())]
     topic = [word for word in shared if not re.match(r"reviewer|annotat|rater|coder|label+er|dr$|nurse", word.lower())]
-    question = _question_for(" ".join(topic) if len(reviewers) > 1 and topic else "label", vocabulary, rubric, plan)
+    question = _question_for(" ".join(topic) if len(words) > 1 and topic else "label", vocabulary, rubric, plan)
     for name in group:
         own = " ".join(word for word in words.get(name, []) if word not in topic)
-        author = "" if not topic or not own else f"Reviewer {own}" if own.isdigit() else own
+        author = "" if len(words) < 2 or not topic or not own else f"Reviewer {own}" if own.isdigit() else own
         plan.uses[name] = Use("rating", question, author) if name in reviewers else Use("final", question)
+
+
+def _guess_own_notes(plan: Plan) -> None:
+    """Kept as metadata, "Ana comments" beside "Ana rating" would show Ana's view to every other reviewer."""
+    authors = [] if plan.columns("reviewer") else [plan.uses[name].author or name for name in plan.columns("rating")]
+    for name in (name for name in plan.columns("metadata") if _is_named(name, "reason")):
+        words = set(re.findall(r"[^\W_]+", name.casefold()))
+        owners = {each for each in authors if words > set(re.findall(r"[^\W_]+", each.casefold()))}
+        if len(owners) == 1:
+            plan.uses[name] = Use("note", author=owners.pop())
 
 
 def _sharing_values(vocabularies: dict[str, set[str]]) -> Iterable[list[str]]:
