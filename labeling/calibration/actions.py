@@ -3,15 +3,19 @@
 import heapq
 import secrets
 from collections.abc import Sequence
+from functools import reduce
+from operator import or_
 
-from django.db.models import Exists, OuterRef, QuerySet
+from django.db.models import Exists, OuterRef, Q, QuerySet
 
+from labeling.calibration.gold import is_running_gold, practice_seats, unknown_to
 from labeling.helpers.clock import changing_labels
 from labeling.items.filters import matching_items
 from labeling.messages import stable_fraction
 from labeling.models import FinalLabel, Item, Round
 from labeling.rounds.filling import add_to_round
 from labeling.rounds.plan import check_reviewers
+from labeling.rounds.queries import reviewers_of
 from rubrics.queries import current_version
 from workspace.access import Permission, require
 from workspace.audit.actions import audit
@@ -33,11 +37,17 @@ def open_practice(
     categories: Sequence[str] = (),
     name: str = "",
 ) -> Round:
-    """Its reviewers, by default everyone, get these items before any others."""
+    """Its reviewers, by default everyone, get these items before any others. It leaves running gold alone."""
     require(actor, Permission.MANAGE, project)
     check_reviewers(project, reviewers, 1)
     version, seed = current_version(project), secrets.randbelow(10**6)
-    item_ids = _choose(settled_items(project, categories), size, seed)
+    settled = settled_items(project, categories)
+    item_ids = _choose([settled.exclude(is_running_gold())], size, seed)
+    if not item_ids and settled.exists():
+        raise InputError(
+            "Every settled item is in use as gold, and practice would give its label away. "
+            "Stop the gold, or settle more items."
+        )
     if not item_ids:
         raise InputError("A practice round needs items that have all their final labels, and there are none to use.")
     with changing_labels(project):
@@ -64,33 +74,39 @@ def mix_in_gold(
     round: Round,
     size: int,
     *,
-    share: float = 0.1,
+    share: float | None = None,
     categories: Sequence[str] = (),
     source_ids: Sequence[str] = (),
 ) -> int:
     """Adds up to `size` gold items, and returns how many. They make up about `share` of what a reviewer is given.
 
-    With a size of 0 only the share changes, and a share of 0 stops them. `source_ids` names the items to draw from.
+    With no share, the round keeps its own. With a size of 0 only the share changes, and a share of 0 stops them.
+    `source_ids` names the items to draw from.
     """
     project = round.project
     require(actor, Permission.MANAGE, project)
     if round.kind != Round.Kind.REVIEW or round.state not in (Round.State.OPEN, Round.State.PAUSED):
         raise ConflictError("Gold items go into a review round that is open or paused.")
-    if not 0 <= share <= 0.5:
+    if share is not None and not 0 <= share <= 0.5:
         raise InputError("Gold items can make up from 0% to 50% of what a reviewer is given.")
     one_opinion = FinalLabel.objects.current().filter(item=OuterRef("pk"), basis=FinalLabel.Basis.SINGLE)
     pool = settled_items(project, categories, source_ids).exclude(Exists(one_opinion)).exclude(round_items__round=round)
-    item_ids = _choose(pool, size, round.seed) if size else []
+    # An item from practice comes last, and only if it is still new to someone.
+    new_to_someone = reduce(or_, (unknown_to(user, project) for user in reviewers_of(round)), Q(pk__in=[]))
+    practised = Exists(practice_seats())
+    pools = [pool.exclude(practised), pool.filter(practised).filter(new_to_someone)]
+    item_ids = _choose(pools, size, round.seed) if size else []
     if size and not item_ids:
         raise InputError(
             "There is no item to use as gold. It needs all its final labels, from an adjudicator, an import "
-            "or several reviewers, and must not be in this round already."
+            "or several reviewers, and must not be in this round already, or spent on practice."
         )
     with changing_labels(project):
-        Round.objects.filter(pk=round.pk).update(gold_share=share)
-        round.gold_share = share
+        if share is not None:
+            Round.objects.filter(pk=round.pk).update(gold_share=share)
+        round.refresh_from_db(fields=["gold_share"])
         added = add_to_round(round, item_ids, overlap=_PLACES, is_gold=True)
-        audit(actor, "gold.mixed_in", project, round, items=added, share=share)
+        audit(actor, "gold.mixed_in", project, round, items=added, share=round.gold_share)
     return added
 
 
@@ -101,13 +117,13 @@ def settled_items(project: Project, categories: Sequence[str] = (), source_ids: 
     )
 
 
-def _choose(items: QuerySet[Item], size: int, seed: int) -> list[int]:
-    """At random, but adjudicated items first: they have a reason, and they are the cases that people get wrong."""
+def _choose(pools: Sequence[QuerySet[Item]], size: int, seed: int) -> list[int]:
+    """From each pool in turn, at random but adjudicated items first: they have a reason, and people get them wrong."""
     if not 1 <= size <= MAX_ITEMS:
         raise InputError(f"Choose from 1 to {MAX_ITEMS} items.")
     decided = Exists(FinalLabel.objects.current().filter(item=OuterRef("pk"), basis=FinalLabel.Basis.ADJUDICATED))
     chosen: list[int] = []
-    for group in (items.filter(decided), items.exclude(decided)):
+    for group in (part for items in pools for part in (items.filter(decided), items.exclude(decided))):
         if len(chosen) < size:
             ids = group.values_list("pk", flat=True).iterator(5000)
             chosen += heapq.nsmallest(size - len(chosen), ids, key=lambda pk: stable_fraction(f"{seed}:{pk}", "gold"))

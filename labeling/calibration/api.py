@@ -37,8 +37,17 @@ class ReviewerCalibrationSerializer(serializers.Serializer[Any]):
     timed_ratings = serializers.IntegerField()
 
 
+class GoldLeftSerializer(serializers.Serializer[Any]):
+    round = serializers.IntegerField()
+    name = serializers.CharField()
+    share = serializers.FloatField()
+    items = serializers.IntegerField()
+    left = serializers.DictField(child=serializers.IntegerField(), help_text="What each reviewer can still be given.")
+
+
 class CalibrationSerializer(serializers.Serializer[Any]):
     reviewers = ReviewerCalibrationSerializer(many=True)
+    gold_rounds = GoldLeftSerializer(many=True)
 
 
 class PracticeSerializer(serializers.Serializer[Any]):
@@ -51,7 +60,7 @@ class PracticeSerializer(serializers.Serializer[Any]):
 class GoldSerializer(serializers.Serializer[Any]):
     round = serializers.IntegerField(min_value=1, max_value=2**62)
     size = serializers.IntegerField(min_value=0, max_value=actions.MAX_ITEMS, default=20)
-    share = serializers.FloatField(min_value=0, max_value=0.5, default=0.1)
+    share = serializers.FloatField(min_value=0, max_value=0.5, required=False, help_text="By default, as it is.")
     categories = _names("By default, any.")
     ids = _names("Draw only from the items with these ids.")
 
@@ -64,7 +73,8 @@ class CalibrationItemsSerializer(serializers.Serializer[Any]):
 class CalibrationView(ProjectAPIView):
     @extend_schema(summary="Each reviewer's accuracy and time per item", responses=CalibrationSerializer)
     def get(self, request: Request, slug: str) -> Response:
-        return Response({"reviewers": [asdict(row) for row in queries.calibration(self.actor, self.project)]})
+        reviewers, gold = queries.calibration(self.actor, self.project), queries.gold_supplies(self.project)
+        return Response({"reviewers": list(map(asdict, reviewers)), "gold_rounds": list(map(asdict, gold))})
 
 
 class PracticeView(ProjectAPIView):

@@ -45,10 +45,10 @@ class GoldForm(forms.Form):
     )
     percent = forms.IntegerField(
         label="Share of a reviewer’s items, in percent",
-        initial=10,
+        required=False,
         min_value=0,
         max_value=50,
-        help_text="0 stops them.",
+        help_text="Leave it empty to keep the round’s share, which starts at 10. 0 stops them.",
     )
 
     def __init__(self, project: Project, *args: Any) -> None:

@@ -7,6 +7,7 @@ from statistics import median
 
 from django.db.models import Count, F, OuterRef, QuerySet, Subquery
 
+from labeling.calibration.gold import GoldLeft, gold_left
 from labeling.models import Answer, FinalLabel, Rating, Round, RoundItem
 from labeling.rounds.plan import possible_reviewers
 from labeling.stats.intervals import Interval, wilson
@@ -79,6 +80,10 @@ def rounds_for_gold(project: Project) -> QuerySet[Round]:
     count = gold.values("round").annotate(count=Count("pk")).values("count")
     rounds = project.rounds.filter(kind=Round.Kind.REVIEW, state__in=[Round.State.OPEN, Round.State.PAUSED])
     return rounds.annotate(gold_items=Subquery(count)).order_by("-pk")
+
+
+def gold_supplies(project: Project) -> list[GoldLeft]:
+    return [gold_left(round) for round in rounds_for_gold(project) if vars(round)["gold_items"]]
 
 
 def _matches(project: Project) -> dict[tuple[int, str], dict[int, dict[str, bool]]]:

@@ -24,7 +24,7 @@ def calibration(request: PageRequest, project: Project) -> HttpResponse:
         "questions": [question for question in current_version(project).rubric.questions if question.key in marked],
         "timed_ratings": queries.TIMED_RATINGS,
         "practice_rounds": queries.practice_rounds(project),
-        "gold_rounds": [round for round in queries.rounds_for_gold(project) if vars(round)["gold_items"]],
+        "gold_rounds": queries.gold_supplies(project),
     }
     return render_page(request, "labeling/calibration/calibration.html", context)
 
@@ -51,11 +51,10 @@ def add_gold(request: PageRequest, project: Project) -> HttpResponse:
     if form.is_valid():
         given = form.cleaned_data
         with errors_on(form):
-            round, share = given["round"], given["percent"] / 100
+            round, share = given["round"], None if given["percent"] is None else given["percent"] / 100
             added = actions.mix_in_gold(request.user, round, given["size"], share=share, categories=_chosen(given))
-            messages.success(
-                request, f"Added {added} gold item{pluralize(added)} to {round}, at a share of {percent(share, 0)}."
-            )
+            at = percent(round.gold_share, 0)
+            messages.success(request, f"Added {added} gold item{pluralize(added)} to {round}, at a share of {at}.")
             return redirect("calibration", project.slug)
     context = {"form": form, "can_start": queries.rounds_for_gold(project).exists()}
     return render_page(request, "labeling/calibration/gold.html", context)

@@ -7,7 +7,7 @@ from django.db import connection
 from labeling.models import Claim, Item, Round
 from labeling.review import survey
 from labeling.review.ordering import Lane
-from labeling.rounds.queries import progress_of
+from labeling.rounds.queries import progress_with_gold
 from workspace.db.caches import local_cache
 from workspace.models import Membership, Project, User
 
@@ -113,9 +113,8 @@ def round_progress(reviewer: User, round: Round) -> Progress:
         return Progress(round.round_items.filter(ratings__reviewer=reviewer).count(), round.round_items.count())
     key = f"round-progress:{round.pk}"
     if (progress := local_cache.get(key)) is None:
-        tally = progress_of([round])[round.pk]
-        progress = (tally.ratings, tally.ratings_wanted)
-        if tally.ratings_wanted > _LARGE_ROUND:
+        progress = progress_with_gold(round)
+        if progress[1] > _LARGE_ROUND:
             local_cache.set(key, progress, 60)
     return Progress(*progress)
 

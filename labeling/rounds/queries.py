@@ -1,9 +1,10 @@
+import math
 from collections import Counter, defaultdict
 from collections.abc import Collection
 from dataclasses import dataclass
 from datetime import datetime
 
-from django.db.models import Count, Exists, F, Max, OuterRef, QuerySet
+from django.db.models import Count, Exists, F, Max, OuterRef, QuerySet, Sum
 
 from labeling.models import Dispute, Item, Rating, Round, RoundItem
 from labeling.models.rounds import visible_rounds
@@ -89,6 +90,21 @@ def progress_of(rounds: Collection[Round]) -> dict[int, Progress]:
         tally.ratings_wanted += count * places
         tally.most_places_open = max(tally.most_places_open, places if count and rated < places else 0)
     return progress
+
+
+def progress_with_gold(round: Round) -> tuple[int, int]:
+    """Done and total, for reviewers. Every rating moves it alike, or standing still would mark an item as gold.
+
+    The total allows for the gold to be expected, and is reached only with the last real rating.
+    """
+    tally = progress_of([round])[round.pk]
+    gold = round.round_items.filter(is_gold=True).aggregate(items=Count("pk"), rated=Sum("rated"))
+    if not gold["items"]:
+        return tally.ratings, tally.ratings_wanted
+    share = min(round.gold_share, 0.5)
+    expected = min(gold["items"] * len(reviewers_of(round)), math.ceil(tally.ratings_wanted * share / (1 - share)))
+    total = tally.ratings_wanted + expected
+    return min(tally.ratings + gold["rated"], total - 1) if tally.ratings_left else total, total
 
 
 def reviewers_of(round: Round) -> list[User]:

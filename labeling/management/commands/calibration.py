@@ -4,7 +4,7 @@ from typing import Any
 from django.core.management.base import CommandParser
 
 from labeling.calibration.actions import mix_in_gold, open_practice
-from labeling.calibration.queries import Accuracy, calibration
+from labeling.calibration.queries import Accuracy, calibration, gold_supplies
 from labeling.rounds.plan import reviewers_named
 from workspace.errors import InputError
 from workspace.terminal.commands import BaseDoublereadCommand, table
@@ -25,19 +25,21 @@ class Command(BaseDoublereadCommand):
         practice.add_argument("--name", default="")
         gold.add_argument("round", type=int, help="the round's id")
         gold.add_argument("--size", type=int, default=20, help="how many items to add (default: 20)")
-        gold.add_argument("--share", type=float, default=0.1, help="of what a reviewer is given (default: 0.1)")
+        gold.add_argument("--share", type=float, help="of what a reviewer is given (default: as it is, at first 0.1)")
         gold.add_argument("--id", action="append", default=[], help="draw only from these items; repeatable")
         for each in (practice, gold):
             each.add_argument("--category", action="append", default=[], help="repeatable (default: any)")
 
     def run_show(self, **options: Any) -> None:
-        found = calibration(self.actor, self.project(options["slug"]))
+        project = self.project(options["slug"])
+        found, gold = calibration(self.actor, project), gold_supplies(project)
         rows = [
             (row.reviewer, _in_words(row.gold.items), _in_words(row.practice.items), _rounded(row.median_seconds))
             for row in found
         ]
         headers = ("Reviewer", "Gold items right", "Practice items right", "Median seconds")
-        self.emit({"reviewers": [asdict(row) for row in found]}, table(headers, rows))
+        text = "\n".join([table(headers, rows), *(each.warning for each in gold if each.warning)])
+        self.emit({"reviewers": list(map(asdict, found)), "gold_rounds": list(map(asdict, gold))}, text)
 
     def run_practice(self, **options: Any) -> None:
         project = self.project(options["slug"])
