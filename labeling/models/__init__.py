@@ -11,11 +11,11 @@ from labeling.models.items import (
     Side,
 )
 from labeling.models.labels import CorrectedReply, Decision, Dispute, FinalLabel, LabelClock, Referral
-from labeling.models.ledger import CaseResult, ErasedReply, ExportedPrompt, ExportedTurn, SuiteCase
+from labeling.models.ledger import CaseResult, ErasedReply, ExportedPrompt, ExportedTurn, SuiteCase, TrainingMark
 from labeling.models.masking import SealedWords, SealingKey
 from labeling.models.ratings import Answer, Disclosure, Rating
 from labeling.models.revision import Publication, Trial, WorkedExample
-from labeling.models.rounds import Claim, Round, RoundItem, Stratum
+from labeling.models.rounds import Claim, Frame, Round, RoundItem, Stratum
 
 __all__ = [
     "Answer",
@@ -31,6 +31,7 @@ __all__ = [
     "ExportedPrompt",
     "ExportedTurn",
     "FinalLabel",
+    "Frame",
     "Import",
     "Item",
     "ItemText",
@@ -49,6 +50,7 @@ __all__ = [
     "Side",
     "Stratum",
     "SuiteCase",
+    "TrainingMark",
     "Trial",
     "WorkedExample",
 ]

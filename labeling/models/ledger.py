@@ -45,6 +45,17 @@ class ErasedReply(models.Model):
         return f"Erased reply of item {self.pk}"
 
 
+class TrainingMark(models.Model):
+    """Where the ledger and the scores stood when training data left. A later score may have learned from it."""
+
+    project = models.ForeignKey("workspace.Project", models.PROTECT, related_name="+")
+    last_prompt_id = models.BigIntegerField()
+    last_score_id = models.BigIntegerField()
+
+    def __str__(self) -> str:
+        return f"Training data up to prompt {self.last_prompt_id}"
+
+
 class SuiteCase(models.Model):
     """A case that a suite has carried. Its key comes back with the results, as `doubleread_case`."""
 

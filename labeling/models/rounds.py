@@ -98,6 +98,19 @@ class Stratum(models.Model):
         return self.name
 
 
+class Frame(models.Model):
+    """The items that a round could have drawn from one stratum. A standing round adds more as items arrive."""
+
+    round = models.ForeignKey(Round, models.CASCADE, related_name="frames")
+    stratum = models.CharField(max_length=200)  # its name
+    # Item ids, packed by `labeling.items.frames`: those that it chose among, and those that matched but were taken.
+    offered = models.TextField()
+    kept_out = models.TextField()
+
+    def __str__(self) -> str:
+        return f"Frame of {self.stratum} in round {self.round_id}"
+
+
 class RoundItem(models.Model):
     """An item's places in a round."""
 

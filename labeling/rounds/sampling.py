@@ -11,14 +11,15 @@ from django.db.models import Case, CharField, Count, F, Max, Min, OuterRef, Q, Q
 from django.db.models.expressions import Combinable
 from django.db.models.functions import Coalesce
 
+from labeling.helpers.samples import BY_HAND
 from labeling.items.filters import in_a_round, matching_items
+from labeling.items.frames import NO_SCORE, WHOLE, population_of, record_frame
 from labeling.messages import stable_fraction
 from labeling.models import CaseResult, Item, Round, Score
+from workspace.db import raw_rows
 from workspace.errors import InputError
 
 SCORE_BANDS = 5
-WHOLE = "All items"
-NO_SCORE = "No score"
 
 
 @dataclass
@@ -70,8 +71,18 @@ def draw(round: Round, items: QuerySet[Item]) -> dict[str, Draw]:
     return dict(sorted(draws.items()))
 
 
-def _lot(round: Round, identity: str, purpose: str) -> float:
-    return stable_fraction(f"{round.seed}:{identity}", purpose)
+def record_reach(round: Round, items: QuerySet[Item], among: Q) -> None:
+    """Records what a draw from `items` stands for, of the items that meet `among`. Call before it takes any."""
+    if round.kind != Round.Kind.REVIEW or round.selection in BY_HAND:
+        return
+    stratum = _stratum_of(round, items)
+    taken = population_of(round).filter(among).exclude(pk__in=candidates(round).filter(among).values("pk"))
+    found: dict[str, tuple[array[int], array[int]]] = defaultdict(lambda: (array("q"), array("q")))
+    for column, rows in enumerate((items, taken)):
+        for item_id, name in raw_rows(rows.annotate(part=stratum).order_by().values_list("pk", "part")):
+            found[name][column].append(item_id)
+    for name in sorted(found or [WHOLE]):
+        record_frame(round, name, *found[name])
 
 
 def _overlap_of(round: Round, identity: str) -> int:
@@ -102,3 +113,7 @@ def _band_edges(name: str, items: QuerySet[Item]) -> Sequence[float]:
         raise InputError(f"None of these items has a score named {name!r}.")
     low, high = (0, 1) if span["low"] >= 0 and span["high"] <= 1 else (span["low"], span["high"])
     return [low + (high - low) * index / SCORE_BANDS for index in range(SCORE_BANDS + 1)]
+
+
+def _lot(round: Round, identity: str, purpose: str) -> float:
+    return stable_fraction(f"{round.seed}:{identity}", purpose)

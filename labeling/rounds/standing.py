@@ -3,15 +3,16 @@
 from collections.abc import Mapping
 from contextlib import suppress
 
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 from django.utils import timezone
 
 from labeling.helpers.clock import changing_labels
+from labeling.items.frames import WHOLE
 from labeling.models import Item, Round, Stratum
 from labeling.rounds.actions import open_round
 from labeling.rounds.filling import add_to_round
 from labeling.rounds.plan import MAX_SEED, WEEK, RoundPlan, build_round, possible_reviewers
-from labeling.rounds.sampling import WHOLE, candidates, draw
+from labeling.rounds.sampling import candidates, draw, record_reach
 from rubrics.queries import current_version
 from workspace.accounts.actions import command_line_actor
 from workspace.audit.actions import audit
@@ -50,7 +51,10 @@ def repeat_weekly_rounds() -> None:
 
 
 def _take_batch(round: Round, item_ids: list[int]) -> int:
-    drawn = draw(round, candidates(round).filter(pk__in=item_ids)).get(WHOLE)
+    offered = candidates(round).filter(pk__in=item_ids)
+    drawn = draw(round, offered).get(WHOLE)
+    if round.frames.exists():  # or else its frame is rebuilt from its filters, whole
+        record_reach(round, offered, Q(pk__in=item_ids))
     if drawn is None:
         return 0
     stratum = None

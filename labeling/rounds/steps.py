@@ -3,13 +3,13 @@
 from array import array
 from collections.abc import Callable
 
-from django.db.models import F, Max, QuerySet, Value
+from django.db.models import F, Max, Q, QuerySet, Value
 from django.db.models.functions import Greatest
 
 from labeling.helpers.clock import changing_labels
 from labeling.models import Item, Round, RoundItem, Stratum
 from labeling.rounds.filling import add_to_round
-from labeling.rounds.sampling import draw
+from labeling.rounds.sampling import draw, record_reach
 from labeling.settlement.actions import settle
 from workspace.db import batched, id_batches, let_others_write
 
@@ -23,7 +23,9 @@ def quietly(done: int, total: int | None) -> None:
 def fill(round: Round, items: QuerySet[Item], report: Report = quietly) -> int:
     """Draws the items of an empty round, opens it, and returns how many it holds."""
     round.last_item_id = Item.objects.filter(project=round.project).aggregate(last=Max("pk"))["last"] or 0
-    draws = draw(round, items.filter(pk__lte=round.last_item_id))
+    is_there = Q(pk__lte=round.last_item_id)
+    draws = draw(round, items.filter(is_there))
+    record_reach(round, items.filter(is_there), is_there)
     is_sample = round.sample_size is not None or (round.standing_share or 1) < 1
     done, total = 0, sum(drawn.size for drawn in draws.values())
     for name, drawn in draws.items():
@@ -52,6 +54,7 @@ def empty(round: Round) -> None:
             settle(round.project, item_ids)
         let_others_write()
     round.strata.all().delete()
+    round.frames.all().delete()
 
 
 def discard(round: Round) -> None:
