@@ -40,8 +40,21 @@ def has_reply(messages: Sequence[Message], judged_turn: int) -> bool:
 def prompt_hash(messages: Sequence[Message], judged_turn: int) -> str:
     """Names a prompt: all user turns up to the judged turn, NFKC, case-folded, with spaces collapsed."""
     turns = (message["content"] for message in messages[: judged_turn + 1] if message["role"] == "user")
-    normal = " ".join(unicodedata.normalize("NFKC", " ".join(turns)).casefold().split())
-    return hashlib.sha256(normal.encode()).hexdigest()
+    return text_hash(" ".join(turns))
+
+
+def reply_hash(reply: Message) -> str:
+    """Names a reply in the same way, with its tool calls."""
+    calls = (f"{call['name']} {call['arguments']}" for call in reply.get("tool_calls", ()))
+    return text_hash(" ".join([reply["content"], *calls]))
+
+
+def text_hash(text: str) -> str:
+    return hashlib.sha256(plain_text(text).encode()).hexdigest()
+
+
+def plain_text(text: str) -> str:
+    return " ".join(unicodedata.normalize("NFKC", text).casefold().split())
 
 
 def stable_fraction(text: str, purpose: str) -> float:

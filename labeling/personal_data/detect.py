@@ -40,8 +40,18 @@ def find(text: str, marks: Iterable[Mark] = ()) -> list[Span]:
     spans = [*_emails(text)] if "@" in text else []
     if _may_hold_a_number(text):
         spans += _numbers(text if text.isascii() else _FANCY.sub(lambda match: _PLAIN[match[0]], text))
+    if marks:
+        spans += find_marked(text, marks)
+    return _joined(spans) if len(spans) > 1 else spans
+
+
+def find_marked(text: str, marks: Iterable[Mark]) -> list[Span]:
+    """The same, without what the detector finds by itself."""
+    spans: list[Span] = []
     for mark in marks:
-        if mark.text.strip():
+        if mark.search:
+            spans += mark.search(text)
+        elif mark.text.strip():
             spans += (Span(*match.span(), mark.kind) for match in _mark_pattern(mark.text).finditer(text))
     return _joined(spans) if len(spans) > 1 else spans
 

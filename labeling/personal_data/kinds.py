@@ -1,6 +1,7 @@
+from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
-# The first three are never detected: only a reviewer's mark finds them.
+# The first three are never detected: only a reviewer's mark or the lead's list finds them.
 KINDS = {
     "name": "Name",
     "address": "Address or place",
@@ -26,6 +27,8 @@ class Mark(NamedTuple):
 
     text: str
     kind: str
+    # Finds the occurrences instead, for a value that has many wordings or whose words are not kept.
+    search: Callable[[str], Iterable[Span]] | None = None
 
 
 def placeholder(kind: str) -> str:

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from labeling.messages import Message
 from labeling.personal_data.detect import find
 from labeling.personal_data.kinds import Mark, placeholder
+from labeling.personal_data.rewording import rewordings
 
 # Shorter values, such as record number 1000, could be a dose when they come up again.
 _SHORTEST_ECHO = 6
@@ -19,26 +20,30 @@ def mask(text: str, marks: Iterable[Mark] = ()) -> str:
 
 
 def mask_messages(messages: Sequence[Message], marks: Iterable[Mark] = ()) -> list[Message]:
-    """Masks a conversation. A value found in one turn is also masked where another repeats it without its label."""
+    """Masks a conversation. A value found in one turn is also masked where another repeats or rewords it."""
     marks = tuple(marks)
-    found = _found(messages)
-    if not found and not marks:
+    found = _found(messages, marks)
+    if not found and not (marks and any("name" in message or "tool_calls" in message for message in messages)):
         return list(messages)
     marks += tuple(_echoes(found))
     return [_mask_message(message, marks) for message in messages]
 
 
-def echoes(messages: Sequence[Message]) -> list[Mark]:
+def echoes(messages: Sequence[Message], marks: Sequence[Mark] = ()) -> list[Mark]:
     """The values that `mask_messages` hides wherever they come up again."""
-    return _echoes(_found(messages))
+    return _echoes(_found(messages, marks))
 
 
-def _found(messages: Sequence[Message]) -> dict[str, str]:
-    return {text[span.start : span.end]: span.kind for text in _texts(messages) for span in find(text)}
+def _found(messages: Sequence[Message], marks: Sequence[Mark]) -> dict[str, str]:
+    """A mark counts even if it was made on another item, and this one only rewords it."""
+    marked = {mark.text: mark.kind for mark in marks if mark.text}
+    return {text[span.start : span.end]: span.kind for text in _texts(messages) for span in find(text, marks)} | marked
 
 
 def _echoes(found: dict[str, str]) -> list[Mark]:
-    return [Mark(value, kind) for value, kind in found.items() if len(value) >= _SHORTEST_ECHO][:_MOST_ECHOES]
+    # A mark finds its own words again, and a part of a name counts only with its capital.
+    exact = [Mark(value, kind) for value, kind in found.items() if len(value) >= _SHORTEST_ECHO and kind != "name"]
+    return [*exact[:_MOST_ECHOES], *rewordings(found)]
 
 
 def _texts(messages: Sequence[Message]) -> Iterator[str]:
