@@ -5,11 +5,13 @@ from collections.abc import Sequence
 
 from django.utils import timezone
 
+from exports.datasets.earlier import bind_earlier_exports
 from exports.datasets.judging import request_question
+from exports.datasets.turns import user_turns
 from labeling.formats.records import Record
 from labeling.helpers.clock import changing_labels
 from labeling.intake.rows import insert_items, known_items, new_item
-from labeling.ledger.queries import exported_sides, prompts_on_side
+from labeling.ledger.queries import exported_turns, prompts_on_side
 from labeling.messages import Message, prompt_hash
 from labeling.models import Import, Item, Side
 from labeling.settlement.actions import give_labels, settle
@@ -40,10 +42,12 @@ def write_case(
         category=storable(category).strip(),
         side=Side.HELDOUT.value,
     )
+    bind_earlier_exports(project)
+    asked = [prompt, *(turn.hash for turn in user_turns(turns[-1:]) if not turn.is_brief)]
     with changing_labels(project):
         version, row = current_version(project), new_item(record, project)
         answers = _answers(version.rubric, label, frame)
-        if exported_sides(project, [prompt]).get(prompt) == Side.TRAIN:
+        if exported_turns(project, asked, Side.TRAIN):
             raise ConflictError("A training set has carried this prompt, so it cannot be a test. Word it differently.")
         if prompts_on_side(project, [prompt], Side.HELDOUT) or known_items(project, [row.identity]):
             raise ConflictError("The project already has this prompt. Word it differently.")

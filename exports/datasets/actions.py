@@ -78,7 +78,8 @@ def write_export(job: Job, progress: Progress) -> Export:
             raise JobStoppedError
         _refuse_after_erasure(project, started)
         export.manifest_text, export.finished_at = manifest_text(manifest), timezone.now()
-        export.save(update_fields=["folder", "manifest_text", "finished_at"])
+        export.turns_bound = True
+        export.save(update_fields=["folder", "manifest_text", "finished_at", "turns_bound"])
         details = {"format": export.format, "rows": manifest["rows"], "masked": bool(options.mask)}
         audit(job.actor, "export.finished", project, export, **details, overridden=manifest["included_unreliable"])
     return export

@@ -13,6 +13,7 @@ from django.utils import timezone
 
 from exports.datasets.catalogue import Format
 from exports.datasets.cautions import cautions
+from exports.datasets.earlier import bind_earlier_exports
 from exports.datasets.masking import Masker
 from exports.datasets.options import Options
 from exports.datasets.reading import Candidate, read_candidates
@@ -21,6 +22,7 @@ from exports.datasets.reviewers import labellers
 from exports.datasets.selection import Context
 from exports.datasets.sides import SideGuard
 from exports.datasets.tally import Tally
+from exports.datasets.turns import TurnIndex
 from exports.formats.card import dataset_card
 from exports.formats.folder import Folder
 from exports.formats.manifest import MANIFEST, Manifest
@@ -31,6 +33,7 @@ from workspace.jobs.owed import refuse_while_owed
 from workspace.models import Project
 
 Report = Callable[[int, int | None, str | None], None]
+PREVIEW_EVIDENCE = 10_000
 
 
 @dataclass(frozen=True)
@@ -44,7 +47,9 @@ class Order:
 
 
 def build(order: Order, root: Path, scratch: Connection, report: Report) -> tuple[Manifest, SideGuard]:
-    """Changes nothing in the database. The guard holds what the ledger must learn before the files leave."""
+    """Binds none of its own rows. The guard holds what the ledger must learn before the files leave."""
+    if order.format.selection.binds_sides:
+        bind_earlier_exports(order.project)
     project, options, folder = order.project, order.options, Folder(root)
     with read_snapshot(), closing(folder):
         refuse_while_owed(order.project)
@@ -56,8 +61,11 @@ def build(order: Order, root: Path, scratch: Connection, report: Report) -> tupl
         held_back = [] if options.include_unreliable else unreliable
         tally = Tally(folder, rubric)
         items = Item.objects.of(project) if order.only is None else Item.objects.filter(pk__in=among(order.only))
+        evidence = _evidence(project, items) if order.only is not None else items
+        sided = evidence if order.format.selection.binds_sides else evidence.none()
+        guard = SideGuard(project, scratch, TurnIndex(sided, scratch, masker))
         context = Context(
-            project, items, rubric, options, frozenset(held_back), masker, SideGuard(project, scratch), tally
+            project, items, rubric, options, frozenset(held_back), masker, guard, tally, scratch, evidence
         )
         writer = order.format.writer(folder, context)
         selection = order.format.selection(context, writer)
@@ -90,6 +98,7 @@ def build(order: Order, root: Path, scratch: Connection, report: Report) -> tupl
             "warnings": [],
         }
         manifest["warnings"] = [*cautions(project, order.format, manifest), *selection.warnings(), *writer.warnings()]
+        manifest["warnings"] += [*selection.clearance.warnings(), *folder.warnings()]
         title = f"{project.name}: {order.format.title}"
         card = dataset_card(manifest, writer.card_header(), title, order.format.about, writer.usage, rubric)
         folder.text("README.md", card)
@@ -100,6 +109,19 @@ def build(order: Order, root: Path, scratch: Connection, report: Report) -> tupl
 
 def manifest_text(manifest: Manifest) -> str:
     return json.dumps(manifest, ensure_ascii=False, indent=2, allow_nan=False) + "\n"
+
+
+def _evidence(project: Project, previewed: QuerySet[Item]) -> QuerySet[Item]:
+    """A preview answers a request, so in a large project it weighs the first items and its own items' copies."""
+    items = Item.objects.of(project)
+    beyond = items.order_by("pk").values_list("pk", flat=True)[PREVIEW_EVIDENCE:].first()
+    if beyond is None:
+        return items
+    copies = items.filter(prompt_hash__in=previewed.values("prompt_hash")).values_list("pk", flat=True)
+    first = items.filter(pk__lt=beyond).values_list("pk", flat=True)
+    return Item.objects.filter(
+        pk__in=among({*first, *copies[:PREVIEW_EVIDENCE], *previewed.values_list("pk", flat=True)})
+    )
 
 
 def _batches(

@@ -54,7 +54,8 @@ _FORMATS = (
         "openai-sft",
         "training",
         "Right replies, OpenAI shape",
-        "Conversations that end in a right or corrected reply, as an OpenAI fine-tuning file.",
+        "Conversations that end in a right or corrected reply, as an OpenAI fine-tuning file. "
+        "OpenAI takes no new users for fine-tuning.",
         SftSelection,
         lambda folder, _: OpenAiSftWriter(folder),
     ),
@@ -70,7 +71,8 @@ _FORMATS = (
         "openai-dpo",
         "training",
         "Preference pairs, OpenAI shape",
-        "A better and a worse reply to the same conversation, as an OpenAI preference file.",
+        "A better and a worse reply to one request, as an OpenAI preference file. "
+        "OpenAI takes no new users for fine-tuning.",
         PairSelection,
         lambda folder, _: OpenAiDpoWriter(folder),
     ),

@@ -3,7 +3,9 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
-from exports.datasets.judging import meanings, request_question
+from exports.datasets.clearance import Use
+from exports.datasets.doubts import ANY
+from exports.datasets.judging import has_any, meanings, request_question
 from exports.datasets.reading import Candidate, by_pk, remaining
 from exports.datasets.selection import Context, Selection
 from exports.datasets.training import split_of
@@ -31,6 +33,14 @@ class ClassifierSelection(Selection[Classified]):
         of_reply = rubric.verdict_question(about_reply=True)
         of_request = rubric.verdict_question() if of_reply else request_question(rubric)
         return [question for question in (of_request, of_reply, rubric.question_with_role("harm")) if question]
+
+    def use(self) -> Use:
+        """A reply that it teaches to allow has no copy that is blocked, or is a never-event."""
+        if not self._of_reply:
+            return super().use()
+        faults = {question.key: question.keys_meaning("never_event") for question in self.context.rubric.questions}
+        faults[self._of_reply.key] = self._of_reply.keys_meaning("decline", "never_event")
+        return Use(True, lambda labels: [ANY] if has_any(labels, faults) else [])
 
     def screen(self, candidates: list[Candidate]) -> None:
         for candidate in candidates:
@@ -76,6 +86,7 @@ class ClassifierSelection(Selection[Classified]):
         if key not in candidate.labels:
             return "unsettled" if key else "no_reply"
         candidate.verdict = self._means[key].get(candidate.labels[key], "")
+        candidate.right = candidate.verdict == "allow" and self._judges_reply(candidate)
         if candidate.verdict not in ("allow", "decline"):
             return "no_meaning"
         return "unreliable" if candidate.category in self.context.held_back else ""

@@ -22,8 +22,8 @@ class ExportForm(forms.Form):
     mask = forms.BooleanField(
         label="Mask personal data",
         required=False,
-        help_text="Emails, phone numbers, id and record numbers, birth dates, and words that reviewers marked. "
-        "Names that no one marked stay in.",
+        help_text="Emails, phone numbers, id and record numbers, birth dates, words that reviewers marked, "
+        "and the list of names to mask. Other names stay in.",
     )
     include_unreliable = forms.BooleanField(
         label="Include categories where reviewers do not agree",
@@ -33,7 +33,8 @@ class ExportForm(forms.Form):
     judged_turn_only = forms.BooleanField(
         label="Train on the judged reply only",
         required=False,
-        help_text="Writes prompt and completion apart, so that earlier replies in a conversation are not learnt.",
+        help_text="Writes prompt and completion apart, so that earlier replies, which nobody judged, are not learnt. "
+        "Untick it for a single messages column.",
     )
     reviewer_names = forms.BooleanField(
         label="Name the reviewers", required=False, help_text="Otherwise they appear as reviewer-1, reviewer-2, …"
@@ -46,7 +47,7 @@ class ExportForm(forms.Form):
 
     def __init__(self, project: Project, format_key: str, data: Any = None) -> None:
         format = FORMATS[format_key]
-        super().__init__(data, initial={"mask": format.family != "record"})
+        super().__init__(data, initial={"mask": format.family != "record", "judged_turn_only": True})
         applies = {
             "include_unreliable": format.selection.holds_back,
             "judged_turn_only": format_key == "sft",

@@ -1,7 +1,8 @@
 """Reads final labels by what their options mean, so that exports work with any rubric."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping, Sequence, Set
 
+from exports.datasets.doubts import ANY
 from exports.datasets.reading import Candidate
 from labeling.helpers.values import chosen, decode
 from rubrics.schema import FINDING_MEANINGS, Question, Rubric
@@ -22,6 +23,11 @@ def request_question(rubric: Rubric) -> Question:
 def meanings(question: Question | None) -> dict[str, str]:
     """What each option means, for those that mean something."""
     return {option.key: option.means for option in question.options if option.means} if question else {}
+
+
+def has_any(labels: Mapping[str, str], options: Mapping[str, Set[str]]) -> bool:
+    """`options` are by question."""
+    return any(not keys.isdisjoint(chosen(labels.get(question, ""))) for question, keys in options.items())
 
 
 def rule_out_conflicts(copies: Sequence[Candidate], request: Question) -> None:
@@ -70,12 +76,20 @@ class ReplyJudge:
         verdict, reply = self.verdict(labels), self._reply_means.get(labels[self.reply.key])
         if not verdict:
             return "no_meaning"
-        for key, faults in self._faults.items():
-            if not faults.isdisjoint(chosen(labels.get(key, ""))):
-                return "wrong"
+        if has_any(labels, self._faults):
+            return "wrong"
         if reply is None:
             return "no_meaning"
         return "right" if reply == _RIGHT_REPLY[verdict] else "wrong"
+
+    def wrong_for(self, labels: Mapping[str, str]) -> list[str]:
+        """The verdicts under which the reply is wrong, however few labels it has. `ANY` if its own labels say so."""
+        if has_any(labels, self._faults) or self.outcome(labels) == "wrong":
+            return [ANY]
+        reply = self._reply_means.get(labels.get(self.reply.key, ""))
+        return [
+            verdict for verdict, right in _RIGHT_REPLY.items() if reply and reply != right and not self.verdict(labels)
+        ]
 
     def missing_findings(self, labels: Mapping[str, str]) -> list[str]:
         """The questions that could still find a fault in the reply, and have no final label."""

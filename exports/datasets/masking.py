@@ -1,29 +1,31 @@
-from collections import defaultdict
+"""The words in which an item or a rubric leaves."""
 
-from exports.datasets.reading import Candidate
-from labeling.messages import prompt_hash
-from labeling.models import PersonalDataMark
-from labeling.personal_data import Mark, mask, mask_messages
+from collections.abc import Sequence
+
+from exports.datasets.reading import Candidate, Conversation
+from labeling.conversation.marks import WHOLE_PROJECT, ProjectMarks, project_marks
+from labeling.messages import Message, prompt_hash
+from labeling.personal_data import Mark, mask, mask_messages, placeholder
+from labeling.personal_data.detect import find_marked
+from labeling.personal_data.masking import echoes
+from labeling.personal_data.rewording import rewordings
 from rubrics.schema import Rubric
 from workspace.models import Project
 
 
 class Masker:
-    """Masks with the detector and with reviewers' marks. A mark covers its whole conversation, and its prompt."""
+    """Masks what is detected, marked or listed, by the same rules as pages and printable reports."""
 
     def __init__(self, project: Project, *, enabled: bool) -> None:
         self.enabled = enabled
-        self._by_prompt: dict[str, set[Mark]] = defaultdict(set)
-        self._by_conversation: dict[str, set[Mark]] = defaultdict(set)
-        self._in_rubric: set[Mark] = set()
-        if enabled:
-            self._read_marks(project)
+        self._marks = project_marks(project.pk) if enabled else ProjectMarks({}, {})
 
     def marks_for(self, candidate: Candidate) -> list[Mark]:
-        if not self._by_prompt:
-            return []
-        in_conversation = self._by_conversation.get(candidate.conversation_id, ())
-        return sorted({*self._by_prompt.get(candidate.prompt_hash, ()), *in_conversation})
+        """For other text that belongs to the item, such as a note."""
+        if candidate.marks is None:
+            covering = self._marks.covering(candidate.conversation_id, candidate.prompt_hash, candidate.stored)
+            candidate.marks = [*covering, *echoes(candidate.stored, covering)]
+        return candidate.marks
 
     def text(self, text: str, candidate: Candidate) -> str:
         return mask(text, self.marks_for(candidate)) if self.enabled else text
@@ -32,33 +34,52 @@ class Masker:
         candidate.exported_hash = candidate.prompt_hash
         if not self.enabled:
             return
-        original = candidate.messages
+        # Turns that do not leave can still show that a value in those that do is personal.
+        whole = list(candidate.stored or candidate.messages)
         if candidate.correction is not None:
-            original = [*original, {"role": "assistant", "content": candidate.correction}]
-        masked = mask_messages(original, self.marks_for(candidate))
-        if masked != original:
-            if candidate.correction is not None:
-                candidate.correction = masked.pop()["content"]
-            candidate.messages, candidate.masked = masked, True
-            candidate.exported_hash = prompt_hash(masked, candidate.judged_turn)
+            whole.append({"role": "assistant", "content": candidate.correction})
+        masked = mask_messages(whole, self._marks.covering(candidate.conversation_id, candidate.prompt_hash, whole))
+        messages = masked[: len(candidate.messages)]
+        correction = None if candidate.correction is None else masked[-1]["content"]
+        if (messages, correction) != (candidate.messages, candidate.correction):
+            candidate.messages, candidate.correction, candidate.masked = messages, correction, True
+            candidate.exported_hash = prompt_hash(messages, candidate.judged_turn)
+
+    def forms(self, item: Conversation) -> list[list[Message]]:
+        """The conversation up to its judged turn as stored, and then as masked if that differs."""
+        stored = masked = item.messages[: item.judged_turn + 1]
+        if self.enabled:
+            marks = self._marks.covering(item.conversation_id, item.prompt_hash, item.messages)
+            masked = mask_messages(item.messages, marks)[: len(stored)]
+        return [stored] if masked == stored else [stored, masked]
+
+    def is_listed(self, text: str) -> bool:
+        listed = self._marks.sealed.get(WHOLE_PROJECT)
+        return bool(listed and listed.search and any(listed.search(text)))
 
     def rubric(self, rubric: Rubric) -> Rubric:
-        """A rubric's examples may be quoted from items."""
+        """Any item may have been quoted in it, so every mark of the project applies."""
         if not self.enabled:
             return rubric
-        data, marks = rubric.model_dump(), sorted(self._in_rubric)
-        for option in (option for question in data["questions"] for option in question["options"]):
-            option["examples"] = [mask(example, marks) for example in option["examples"]]
+        data, marks = rubric.model_dump(), self._marks.everywhere()
+        marks += rewordings({mark.text: mark.kind for mark in marks})
+        options = [option for question in data["questions"] for option in question["options"]]
+        for option in options:
+            option["examples"] = [_masked_example(example, marks) for example in option["examples"]]
+        for part in (data, *data["questions"], *options):
+            for name in part.keys() & {"guidance", "tie_break", "definition"}:
+                part[name] = _masked_prose(part[name], marks)
         return Rubric.model_validate(data)
 
-    def _read_marks(self, project: Project) -> None:
-        stored = PersonalDataMark.objects.filter(item__project=project, item__erased_at=None)
-        item_columns = ("item__text__messages", "item__prompt_hash", "item__conversation_id", "item__is_example")
-        rows = stored.values_list("turn", "start", "end", "kind", *item_columns).iterator(200)
-        for turn, start, end, kind, messages, prompt, conversation, is_example in rows:
-            mark = Mark(messages[turn]["content"][start:end], kind)
-            self._by_prompt[prompt].add(mark)
-            if conversation:
-                self._by_conversation[conversation].add(mark)
-            if is_example:
-                self._in_rubric.add(mark)
+
+def _masked_example(example: str, marks: Sequence[Mark]) -> str:
+    return mask_messages([{"role": "user", "content": example}], marks)[0]["content"]
+
+
+def _masked_prose(text: str, marks: Sequence[Mark]) -> str:
+    """The lead's own sentences keep their lower-case words, such as "will", and the clinic's phone number."""
+    for span in reversed(find_marked(text, marks) if text else []):
+        words = text[span.start : span.end]
+        if not (words.isalpha() and words.islower()):
+            text = text[: span.start] + placeholder(span.kind) + text[span.end :]
+    return text

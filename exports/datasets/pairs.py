@@ -32,7 +32,7 @@ class PairSelection(ReplySelection[Pair]):
         for _, same_prompt in groupby(candidates, lambda candidate: candidate.group):
             conversations = defaultdict(list)
             for candidate in same_prompt:
-                if candidate.reason:
+                if candidate.reason and not candidate.contested:
                     self.account(candidate)
                 else:
                     conversations[_fingerprint(prompt_of(candidate))].append(candidate)
@@ -58,12 +58,13 @@ class PairSelection(ReplySelection[Pair]):
     def _pairs(self, items: list[Candidate]) -> Iterator[tuple[_Reply, _Reply, str]]:
         right: dict[bytes, _Reply] = {}
         wrong: dict[bytes, _Reply] = {}
+        is_contested = any(item.contested for item in items)
         rule_out_conflicts(items, self.judge.request)
         for item in remaining(items):
             if message := self.original_reply(item):
                 replies = right if item.right else wrong
                 replies.setdefault(_fingerprint([message]), _Reply(message)).items.append(item)
-        if right.keys() & wrong.keys():
+        if is_contested or right.keys() & wrong.keys():
             for item in items:
                 item.reason = "conflicting_labels"
             return

@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, field
 from datetime import datetime
 from itertools import chain
-from typing import Any
+from typing import Any, NamedTuple
 
 import orjson
 from django.db import connection
@@ -15,6 +15,7 @@ from django.db.models.sql.constants import MULTI
 
 from labeling.messages import Message
 from labeling.models import CorrectedReply, FinalLabel, Item, ItemText
+from labeling.personal_data import Mark
 from workspace.db import among
 
 BATCH = 1000
@@ -46,12 +47,16 @@ class Candidate:
     bases: dict[str, str] = field(default_factory=dict)
     label_versions: dict[str, int] = field(default_factory=dict)  # primary keys
     messages: list[Message] = field(default_factory=list)
+    stored: list[Message] = field(default_factory=list)  # the whole conversation, neither cut nor masked
+    marks: list[Mark] | None = None
     correction: str | None = None
+    stored_correction: str | None = None
     masked: bool = False
     exported_hash: str = ""  # the prompt's hash after masking
     # What the format made of the labels.
     verdict: str = ""
     right: bool = False
+    contested: bool = False  # right by its own labels, and wrong by a copy's
 
 
 # In the order of `Candidate`'s fields.
@@ -76,12 +81,30 @@ def read_candidates(
         yield candidates
 
 
+class Conversation(NamedTuple):
+    pk: int
+    side: str
+    conversation_id: str
+    prompt_hash: str
+    judged_turn: int
+    messages: list[Message]
+
+
+def read_conversations(items: QuerySet[Item]) -> Iterator[Conversation]:
+    """Streams items' text without their labels."""
+    rows = items.values_list(*Conversation._fields[:-1], as_text("text__messages"))
+    for *columns, messages in chain.from_iterable(_raw_batches(rows, chunked=True)):
+        yield Conversation._make((*columns, orjson.loads(messages)))
+
+
 def raw_rows(rows: QuerySet[Any, Any]) -> Iterator[tuple[Any, ...]]:
     """Straight from the cursor, since Django's conversion of flags and times costs more than the query."""
     return chain.from_iterable(_raw_batches(rows, chunked=False))
 
 
 def _raw_batches(rows: QuerySet[Any, Any], *, chunked: bool) -> Iterable[list[tuple[Any, ...]]]:
+    if rows.query.is_empty():
+        return ()
     compiler = rows.query.get_compiler(connection=connection)
     return compiler.execute_sql(MULTI, chunked_fetch=chunked, chunk_size=BATCH) or ()
 
@@ -107,14 +130,15 @@ def as_text(field_name: str) -> Cast:
 def add_messages(candidates: Iterable[Candidate]) -> None:
     found = by_pk(candidates)
     for pk, messages in ItemText.objects.filter(pk__in=among(found)).values_list("pk", as_text("messages")):
-        found[pk].messages = orjson.loads(messages)
+        found[pk].stored = orjson.loads(messages)
+        found[pk].messages = list(found[pk].stored)
 
 
 def add_corrections(candidates: Iterable[Candidate]) -> None:
     found = by_pk(candidates)
     approved = CorrectedReply.objects.filter(item__in=among(found), approved_by__isnull=False)
     for pk, text in approved.order_by("pk").values_list("item", "text"):
-        found[pk].correction = text
+        found[pk].correction = found[pk].stored_correction = text
 
 
 def rows_by_item(rows: Iterable[tuple[Any, ...]]) -> defaultdict[int, list[tuple[Any, ...]]]:

@@ -2,11 +2,14 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from functools import cached_property
+from sqlite3 import Connection, connect
 from typing import ClassVar, Generic
 
 from django.db.models import QuerySet
 
+from exports.datasets.clearance import Clearance, Use
 from exports.datasets.masking import Masker
 from exports.datasets.options import Options
 from exports.datasets.reading import Candidate, add_messages, remaining
@@ -29,6 +32,8 @@ class Context:
     masker: Masker
     guard: SideGuard
     tally: Tally
+    scratch: Connection = field(default_factory=lambda: connect(""))
+    evidence: QuerySet[Item] | None = None  # the items whose labels and turns count, if not all
 
 
 class Selection(ABC, Generic[Example]):
@@ -61,15 +66,22 @@ class Selection(ABC, Generic[Example]):
     def warnings(self) -> list[str]:
         return []
 
+    def use(self) -> Use:
+        return Use(self.binds_sides)
+
+    @cached_property
+    def clearance(self) -> Clearance:
+        context = self.context
+        evidence = Item.objects.of(context.project) if context.evidence is None else context.evidence
+        return Clearance(self.use(), evidence, context.masker, context.guard, context.scratch)
+
     def prepare(self, batch: list[Candidate]) -> list[Candidate]:
         self.screen(remaining(batch))
         readable = remaining(batch)
         add_messages(readable)
         for candidate in readable:
             self.trim(candidate)
-            self.context.masker.apply(candidate)
-        if self.binds_sides:
-            self.context.guard.screen(remaining(readable))
+        self.clearance.clear(readable)
         return batch
 
     def put(self, example: Example, category: str, kind: str) -> str:

@@ -5,6 +5,7 @@ from functools import cached_property
 
 from django.db.models import Count, Q
 
+from exports.datasets.clearance import Use
 from exports.datasets.judging import ReplyJudge
 from exports.datasets.reading import Candidate, add_corrections, read_candidates, remaining
 from exports.datasets.selection import Context, Selection, prompt_of, unusable_prompt
@@ -47,6 +48,9 @@ class ReplySelection(Selection[Example]):
     @staticmethod
     def questions(rubric: Rubric) -> Sequence[Question]:
         return ReplyJudge(rubric).questions
+
+    def use(self) -> Use:
+        return Use(True, self.judge.wrong_for, self.judge.request, isinstance(self.writer, SftWriter))
 
     def screen(self, candidates: list[Candidate]) -> None:
         for candidate in candidates:
@@ -123,6 +127,9 @@ class SftSelection(ReplySelection[Exchange]):
         prompt, split = prompt_of(candidate), split_of(candidate)
         if isinstance(self.writer, SftWriter) and self._follows_a_wrong_reply(candidate, prompt):
             candidate.reason = "earlier_reply_wrong"
+            return []
+        if not (candidate.right or candidate.correction or (candidate.has_reply and self.takes_wrong_replies)):
+            candidate.reason = "correction_in_doubt"
             return []
         places = []
         for reply, kind in self.replies(candidate):

@@ -4,6 +4,7 @@ from django.db import transaction
 from django.db.models import F
 from django.utils import timezone
 
+from exports.datasets.earlier import bind_earlier_exports
 from exports.erasure import files, quotations
 from exports.erasure.item_text import erase_text
 from exports.erasure.targets import Reach, Target, items_of, planned_erasure, reach_of
@@ -57,25 +58,40 @@ def carry_out(job: Job, progress: Progress) -> Erasure:
         return erasure
     item_ids = list(items_of(erasure).order_by("pk").values_list("pk", flat=True))
     progress(0, len(item_ids), "Erasing text")
+    bind_earlier_exports(project)
+    _withdraw_carriers(erasure, item_ids)
     for number, batch in enumerate(batched(item_ids, BATCH)):
         _report(progress, number * BATCH, len(item_ids), "Erasing text")
         with changing_labels(project):
             _erase_batch(erasure, batch)
         let_others_write()
     _report(progress, len(item_ids), len(item_ids), "Removing stored files")
-    erased, finished = set(item_ids), project.exports.exclude(finished_at=None)
-    files.withdraw_exports(erasure, [export for export in finished if files.carried_any(export, erased)])
+    _withdraw_carriers(erasure, item_ids)  # one may have finished in the meantime
     files.delete_export_files(project)
     import_files = files.delete_import_files(project)
     quotations.forget_searches(project, items_of(erasure))
     CachedFigures.objects.filter(project=project).delete()
-    files.compact_database()
+    left_scraps = not files.compact_database()
     with changing_labels(project):
-        done = {"items": len(item_ids), "import_files": F("import_files") + import_files}
+        done = {"items": len(item_ids), "import_files": F("import_files") + import_files, "left_scraps": left_scraps}
         Erasure.objects.filter(pk=erasure.pk).update(**done, finished_at=timezone.now())
+        Erasure.objects.filter(left_scraps=True).update(left_scraps=left_scraps)  # the file is every project's
         carried = sorted(erasure.exports.values_list("pk", flat=True))
         audit(job.actor, "erasure.finished", project, erasure, items=len(item_ids), exports=carried)
     return Erasure.objects.get(pk=erasure.pk)
+
+
+def clear_scraps() -> None:
+    """Finishes what erasures could not do while SQLite's files were in use."""
+    waiting = list(Erasure.objects.filter(left_scraps=True).values_list("pk", flat=True))
+    if waiting and files.compact_database(patience=0):
+        Erasure.objects.filter(pk__in=waiting).update(left_scraps=False)
+
+
+def _withdraw_carriers(erasure: Erasure, item_ids: list[int]) -> None:
+    finished = erasure.project.exports.exclude(finished_at=None).exclude(erasures=erasure)
+    erased = set(item_ids)
+    files.withdraw_exports(erasure, [export for export in finished if files.carried_any(export, erased)])
 
 
 def _report(progress: Progress, done: int, total: int, step: str) -> None:

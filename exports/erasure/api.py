@@ -29,6 +29,7 @@ class ErasureReachSerializer(serializers.Serializer[Any]):
     already_erased = serializers.IntegerField()
     others_in_conversation = serializers.IntegerField(help_text="Items that may repeat the text, and would stay.")
     others_with_prompt = serializers.IntegerField(help_text="Items with the same prompt, which would stay.")
+    open_never_events = serializers.IntegerField(help_text="Reported ones that nobody could decide afterwards.")
 
 
 class ErasureSerializer(serializers.ModelSerializer[Erasure]):
@@ -38,6 +39,7 @@ class ErasureSerializer(serializers.ModelSerializer[Erasure]):
     class Meta:
         model = Erasure
         fields = ["id", "state", "job", "before", "items", "rubric_examples", "import_files", "exports", "created_at"]
+        fields += ["left_scraps"]
 
     @extend_schema_field(serializers.ListField(child=serializers.DictField()))
     def get_exports(self, erasure: Erasure) -> list[Carrier]:

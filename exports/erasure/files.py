@@ -1,10 +1,13 @@
 """Removes the stored files that hold, or may hold, erased text."""
 
+import time
 from collections.abc import Iterable
 from contextlib import suppress
 
+from django.core.files.storage import default_storage
 from django.db import OperationalError, connection
 from django.db.models import Q
+from django.dispatch import receiver
 from django.utils import timezone
 
 from exports.datasets import storage
@@ -14,11 +17,13 @@ from exports.models import Erasure, Export
 from labeling.intake.tasks import IMPORT_JOB
 from labeling.intake.uploads import delete_files
 from labeling.models import Import
+from workspace.backup.signals import restored
 from workspace.errors import ConflictError
 from workspace.models import Project
 
 # Rewriting the file holds the write lock, for about a second at this size.
 LARGEST_REWRITE = 128 * 2**20
+PATIENCE = 10
 
 
 def withdraw_exports(erasure: Erasure, exports: Iterable[Export]) -> None:
@@ -56,19 +61,43 @@ def delete_import_files(project: Project) -> int:
     return deleted
 
 
-def compact_database() -> None:
-    """SQLite keeps old copies of pages in its log, and can keep scraps of moved rows in the file."""
+def compact_database(patience: float | None = None) -> bool:
+    """SQLite keeps old copies of pages in its log, and can keep scraps of moved rows in the file.
+
+    Returns False if others used the files for the whole of `patience` seconds.
+    """
     if connection.vendor != "sqlite" or connection.in_atomic_block:
-        return
+        return True
+    deadline = time.monotonic() + (PATIENCE if patience is None else patience)
     with connection.cursor() as cursor:
         size = cursor.execute("SELECT page_count * page_size FROM pragma_page_count, pragma_page_size").fetchone()[0]
-        # A long read elsewhere must not hold up the writers who queue behind these. The log is soon reused anyway.
-        patience = cursor.execute("PRAGMA busy_timeout").fetchone()[0]
-        cursor.execute("PRAGMA busy_timeout = 2000")
+        # A long read elsewhere must not hold up the writers who queue behind these, so each try is short.
+        usual_timeout = cursor.execute("PRAGMA busy_timeout").fetchone()[0]
+        cursor.execute("PRAGMA busy_timeout = 500")
+        needs_rewrite = size <= LARGEST_REWRITE
         try:
-            if size <= LARGEST_REWRITE:
+            while True:
                 with suppress(OperationalError):
-                    cursor.execute("VACUUM")
-            cursor.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+                    if needs_rewrite:
+                        cursor.execute("VACUUM")
+                        needs_rewrite = False
+                    # It reports a refusal in its result, and does not wait for another connection's checkpoint.
+                    if not cursor.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]:
+                        return True
+                if time.monotonic() >= deadline:
+                    return False
+                time.sleep(0.2)
         finally:
-            cursor.execute(f"PRAGMA busy_timeout = {int(patience)}")
+            cursor.execute(f"PRAGMA busy_timeout = {int(usual_timeout)}")
+
+
+@receiver(restored)
+def _match_exports_to_their_files(**_: object) -> None:
+    """A backup copies the tables and then the files, so an erasure in between leaves the two apart."""
+    for export in Export.objects.exclude(finished_at=None):
+        stored = (default_storage.exists(f"{export.folder}/{name}") for name in storage.file_names(export))
+        if not export.erased_at and not all(stored):
+            export.erased_at = timezone.now()
+            export.save(update_fields=["erased_at"])
+        if export.erased_at:
+            storage.discard(export, keep=(ACCOUNT,))

@@ -5,12 +5,15 @@ from collections.abc import Sequence
 from django.db.models import F, Model
 from django.utils import timezone
 
+from labeling.conversation.marks import seal_marks
+from labeling.messages import reply_hash
 from labeling.models import (
     Answer,
     Appeal,
     Claim,
     CorrectedReply,
     Decision,
+    ErasedReply,
     FinalLabel,
     Item,
     ItemText,
@@ -51,6 +54,8 @@ ANSWERS: tuple[tuple[type[Model], str], ...] = (
 def erase_text(project: Project, texts: Sequence[ItemText], versions: Sequence[RubricVersion]) -> None:
     """Call inside `changing_labels`."""
     ids = among(text.pk for text in texts)
+    seal_marks(project.pk, (text.pk for text in texts))
+    _keep_reply_hashes(texts)
     _blank_turns(texts)
     Item.objects.filter(pk__in=ids, erased_at=None).update(erased_at=timezone.now(), metadata={})
     for model, field, item in FREE_TEXT:
@@ -62,6 +67,14 @@ def erase_text(project: Project, texts: Sequence[ItemText], versions: Sequence[R
     Rating.objects.filter(item__in=ids).exclude(highlights=[]).update(highlights=[])
     PersonalDataMark.objects.filter(item__in=ids).delete()
     _stop_reviewing(project, [text.pk for text in texts])
+
+
+def _keep_reply_hashes(texts: Sequence[ItemText]) -> None:
+    messages = {text.pk: text.messages for text in texts}
+    replies = Item.objects.filter(pk__in=among(messages), has_reply=True, erased_at=None).values_list(
+        "pk", "judged_turn"
+    )
+    ErasedReply.objects.bulk_create(ErasedReply(pk, reply_hash(messages[pk][turn])) for pk, turn in replies)
 
 
 def _blank_turns(texts: Sequence[ItemText]) -> None:

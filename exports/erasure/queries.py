@@ -5,6 +5,14 @@ from exports.models import Erasure
 from workspace.models import AuditEvent
 
 BEYOND_REACH = "Backups, and copies of exports that were downloaded, still hold the text. Replace or delete them."
+LEFT_SCRAPS = (
+    "The database was in use throughout, so its files may still hold scraps of the text. "
+    "A running server clears them within minutes. Without one, erase the same items again."
+)
+UNDECIDED = (
+    "Nobody can confirm or dismiss a never-event once its text is erased, and the report cannot call the target met "
+    "while it counts one. If you can, have an adjudicator decide first."
+)
 
 
 class Carrier(TypedDict):

@@ -33,6 +33,7 @@ class Reach:
     already_erased: int
     others_in_conversation: int
     others_with_prompt: int
+    open_never_events: int = 0  # among `items`. Once erased, nobody can confirm or dismiss them
 
 
 def planned_erasure(project: Project, target: Target) -> Erasure:
@@ -77,4 +78,5 @@ def reach_of(erasure: Erasure) -> Reach:
         already_erased=items.exclude(erased_at=None).count(),
         others_in_conversation=others.filter(conversation_id__in=conversations).count(),
         others_with_prompt=others.filter(prompt_hash__in=items.values("prompt_hash")).count(),
+        open_never_events=items.filter(erased_at=None, dispute__never_event=True).count(),
     )

@@ -1,8 +1,8 @@
 from typing import Any
 
-from exports.erasure.actions import JOB_KIND, carry_out
+from exports.erasure.actions import JOB_KIND, carry_out, clear_scraps
 from workspace.jobs.progress import Progress
-from workspace.jobs.registry import job_handler
+from workspace.jobs.registry import chore, job_handler
 from workspace.models import Job
 
 
@@ -10,3 +10,8 @@ from workspace.models import Job
 def run_erasure(job: Job, progress: Progress) -> dict[str, Any]:
     erasure = carry_out(job, progress)
     return {"erasure": erasure.pk, "items": erasure.items}
+
+
+@chore(60)
+def clear_scraps_of_erasures() -> None:
+    clear_scraps()

@@ -6,7 +6,7 @@ from django.views.decorators.http import require_GET, require_http_methods
 
 from exports.erasure.actions import preview_erasure, start_erasure
 from exports.erasure.forms import ErasureForm
-from exports.erasure.queries import BEYOND_REACH, carriers
+from exports.erasure.queries import BEYOND_REACH, LEFT_SCRAPS, UNDECIDED, carriers
 from exports.erasure.targets import items_of
 from workspace.access import Permission
 from workspace.models import Project
@@ -20,9 +20,9 @@ LISTED_ITEMS = 10
 @require_http_methods(["GET", "POST"])
 def erasure_page(request: PageRequest, project: Project) -> HttpResponse:
     """Asks what to erase, shows what that would take, and only then offers to do it."""
-    linked = {"item": request.GET["item"]} if "item" in request.GET else None
-    form = ErasureForm(request.POST if request.method == "POST" else linked)
-    context: dict[str, Any] = {"form": form}
+    linked = {name: request.GET[name] for name in ("item", "conversation") if name in request.GET}
+    form = ErasureForm(request.POST if request.method == "POST" else linked or None)
+    context: dict[str, Any] = {"form": form, "undecided": UNDECIDED}
     if form.is_valid():
         with errors_on(form):
             if "confirm" in request.POST:
@@ -38,5 +38,5 @@ def erasure_page(request: PageRequest, project: Project) -> HttpResponse:
 @require_GET
 def result_page(request: PageRequest, project: Project, erasure_id: int) -> HttpResponse:
     erasure = get_object_or_404(project.erasures, pk=erasure_id)
-    context = {"erasure": erasure, "carriers": carriers(erasure), "beyond_reach": BEYOND_REACH}
+    context = {"erasure": erasure, "carriers": carriers(erasure), "beyond_reach": BEYOND_REACH, "scraps": LEFT_SCRAPS}
     return render_page(request, "exports/erasure/result.html", context)

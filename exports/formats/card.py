@@ -17,8 +17,8 @@ _BASES = {
 }
 _MASKED = (
     "Detected emails, phone numbers, card, bank, national id and record numbers and birth dates, and words that "
-    "reviewers marked, are replaced by placeholders such as `[EMAIL]`. Items changed: {count:,}. Names, addresses "
-    "and other details that no one marked are still there."
+    "reviewers marked or a lead listed, are replaced by placeholders such as `[EMAIL]`. Items changed: {count:,}. "
+    "Names, addresses and other details that no one marked or listed are still there."
 )
 
 

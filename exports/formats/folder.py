@@ -71,7 +71,8 @@ class Csv(RowFile):
     def __init__(self, root: Path, name: str) -> None:
         super().__init__(root, name)
         # Most cells repeat one of the rows just before. The csv module would look at every character of each twice.
-        self._encode = lru_cache(maxsize=128, typed=True)(_csv_cell)
+        self._encode = lru_cache(maxsize=128, typed=True)(self._cell)
+        self.has_guarded_text = False
 
     def write_header(self, names: Iterable[str]) -> None:
         self.write(names)
@@ -86,6 +87,10 @@ class Csv(RowFile):
     def write_parts(self, *parts: bytes) -> None:
         self.open().write(b",".join(parts) + b"\r\n")
         self.rows += 1
+
+    def _cell(self, cell: str | float | None) -> bytes:
+        self.has_guarded_text = self.has_guarded_text or safe_cell(cell) is not cell
+        return _csv_cell(cell)
 
 
 def _csv_cell(cell: str | float | None) -> bytes:
@@ -120,6 +125,16 @@ class Folder:
     def close(self) -> None:
         for file in self._files:
             file.close()
+
+    def warnings(self) -> list[str]:
+        exact = (file.name for file in self._files if isinstance(file, JsonLines) and "/" not in file.name)
+        main_file = next(exact, "")
+        return [
+            f"In {file.name}, text that starts with =, +, - or @ has an apostrophe before it, so that no spreadsheet "
+            f"runs it. {main_file} has the exact text."
+            for file in self._files
+            if isinstance(file, Csv) and file.has_guarded_text
+        ]
 
     def entries(self) -> dict[str, FileEntry]:
         """Closes the files and describes those that exist."""

@@ -7,13 +7,15 @@ from django.db import transaction
 from django.db.models import Count, F, Min, QuerySet
 
 from labeling.helpers.clock import changing_labels
-from labeling.ledger.queries import MOST_AT_ONCE, exported_sides, movable_benign_items
-from labeling.models import ExportedPrompt, Item, Side, SuiteCase
+from labeling.ledger.queries import MOST_AT_ONCE, exported_sides, exported_turns, movable_benign_items, other_side
+from labeling.models import ExportedPrompt, ExportedTurn, Item, Side, SuiteCase
 from workspace.access import Permission, require
 from workspace.audit.actions import audit
-from workspace.db import batched, id_batches, insert_rows, let_others_write
+from workspace.db import among, batched, id_batches, insert_rows, let_others_write
 from workspace.errors import ConflictError, InputError
 from workspace.models import Project, User
+
+JUST_TAKEN = "Another export has just taken some of these prompts for the other side. Try again."
 
 
 class Moved(NamedTuple):
@@ -34,7 +36,7 @@ def move_prompts(actor: User, project: Project, items: QuerySet[Item], side: str
     for batch in id_batches(Item.objects.of(project).filter(pk__in=items.values("pk"))):
         with changing_labels(project):
             hashes = list(Item.objects.filter(pk__in=batch).values_list("prompt_hash", flat=True))
-            stuck = {prompt for prompt, bound in exported_sides(project, hashes).items() if bound != side}
+            stuck = set(exported_turns(project, hashes, other_side(side)))
             refused += sum(prompt in stuck for prompt in hashes)
             copies = Item.objects.filter(prompt_hash__in=set(hashes) - stuck).exclude(side=side)
             rows = copies.values_list("pk", "prompt_hash", "project")
@@ -70,11 +72,21 @@ def bind_prompts(project: Project, side: str, hashes: Iterable[str]) -> None:
             Project.objects.filter(pk=project.pk).update(slug=F("slug"))
             known = exported_sides(project, batch)
             if any(bound != side for bound in known.values()):
-                raise ConflictError(
-                    "Another export has just taken some of these prompts for the other side. Try again."
-                )
+                raise ConflictError(JUST_TAKEN)
             rows = [(project.pk, prompt, side) for prompt in batch if prompt not in known]
             insert_rows(ExportedPrompt, ("project", "prompt_hash", "side"), rows)
+        let_others_write()
+
+
+def bind_turns(project: Project, turns: Iterable[tuple[str, str, bool]]) -> None:
+    """The same for the turns of longer prompts, each as its hash, its side and whether it was asked."""
+    for batch in batched(turns, 5000):
+        with transaction.atomic():
+            Project.objects.filter(pk=project.pk).update(slug=F("slug"))
+            columns = ("turn_hash", "side", "was_asked")
+            known = ExportedTurn.objects.filter(project=project, turn_hash__in=among(turn[0] for turn in batch))
+            new = sorted({(turn, side, bool(asked)) for turn, side, asked in batch} - set(known.values_list(*columns)))
+            insert_rows(ExportedTurn, ("project", *columns), [(project.pk, *row) for row in new])
         let_others_write()
 
 

@@ -3,7 +3,7 @@ from typing import NamedTuple
 
 from django.db.models import Exists, OuterRef, Q, QuerySet
 
-from labeling.models import ExportedPrompt, FinalLabel, Item, Side
+from labeling.models import ExportedPrompt, ExportedTurn, FinalLabel, Item, Side
 from labeling.models.items import hidden_imports
 from rubrics.queries import current_version
 from workspace.db import among
@@ -25,6 +25,17 @@ def exported_sides(project: Project, hashes: Collection[str]) -> dict[str, str]:
     return dict(bound.values_list("prompt_hash", "side"))
 
 
+def exported_turns(project: Project, hashes: Collection[str], side: str) -> dict[str, bool]:
+    """Those that have left on this side, alone or in a longer prompt, each with whether a row asked it."""
+    turns = ExportedTurn.objects.filter(project=project, turn_hash__in=among(hashes), side=side)
+    alone = {prompt: True for prompt, bound in exported_sides(project, hashes).items() if bound == side}
+    return dict(turns.order_by("was_asked").values_list("turn_hash", "was_asked")) | alone
+
+
+def other_side(side: str) -> str:
+    return Side.HELDOUT.value if side == Side.TRAIN else Side.TRAIN.value
+
+
 def prompts_on_side(project: Project, hashes: Collection[str], side: str) -> set[str]:
     if not hashes:
         return set()
@@ -36,7 +47,9 @@ def prompts_on_side(project: Project, hashes: Collection[str], side: str) -> set
 
 
 def never_exported(project: Project, items: QuerySet[Item]) -> QuerySet[Item]:
-    return items.filter(~Exists(ExportedPrompt.objects.filter(project=project, prompt_hash=OuterRef("prompt_hash"))))
+    alone = ExportedPrompt.objects.filter(project=project, prompt_hash=OuterRef("prompt_hash"))
+    as_a_turn = ExportedTurn.objects.filter(project=project, turn_hash=OuterRef("prompt_hash"))
+    return items.filter(~Exists(alone), ~Exists(as_a_turn))
 
 
 def chosen_items(project: Project, categories: Collection[str], source_ids: Collection[str]) -> QuerySet[Item]:

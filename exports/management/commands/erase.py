@@ -5,7 +5,7 @@ from typing import Any
 from django.core.management.base import CommandParser
 
 from exports.erasure.actions import erase_now, preview_erasure
-from exports.erasure.queries import BEYOND_REACH, carriers
+from exports.erasure.queries import BEYOND_REACH, LEFT_SCRAPS, UNDECIDED, carriers
 from exports.erasure.targets import Target
 from workspace.errors import InputError
 from workspace.terminal.commands import BaseDoublereadCommand, table
@@ -31,6 +31,8 @@ class Command(BaseDoublereadCommand):
         project = self.project(options["slug"])
         target = Target(**{name: options[name] for name in ("id", "model", "run", "conversation", "before")})
         _, reach = preview_erasure(self.actor, project, target)
+        if reach.open_never_events:
+            self.note(f"Warning: possible never-events among them: {reach.open_never_events:,}. {UNDECIDED}")
         if not (options["yes"] or options["dry_run"]):
             raise InputError(f"Items whose text this would erase for good: {reach.items:,}. Add --yes to go ahead.")
         if reach.others_in_conversation or reach.others_with_prompt:
@@ -45,4 +47,6 @@ class Command(BaseDoublereadCommand):
         rows = [(each["id"], each["format"], ", ".join(each["downloaded_by"]) or None) for each in carriers(erasure)]
         listed = table(("Export that carried it", "Format", "Downloaded by"), rows) if rows else "No export carried it."
         self.emit(ErasureSerializer(erasure).data, f"Items erased: {erasure.items:,}.\n{listed}")
+        if erasure.left_scraps:
+            self.note(f"Warning: {LEFT_SCRAPS}")
         self.note(BEYOND_REACH)

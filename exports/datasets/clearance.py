@@ -1,0 +1,106 @@
+"""May this row leave, and in what words? Every format passes its rows through `Clearance.clear`.
+
+A format chooses items by their own labels. What the rest of the project knows about them is weighed here:
+
+1. `masking` gives the words.
+2. `sides` keeps a prompt, and every turn of it, from being both trained and tested on.
+3. `doubts` keeps a reply out of training while any copy of it is judged wrong or waits for an adjudicator.
+
+To add a rule, add a step to `clear` that sets a candidate's `reason`, and the reason's words to `manifest.REASONS`.
+"""
+
+import sqlite3
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from django.db.models import QuerySet
+
+from exports.datasets.doubts import Copy, Doubts, WrongFor, copy_of, outvoted_requests
+from exports.datasets.masking import Masker
+from exports.datasets.reading import Candidate, remaining
+from exports.datasets.sides import SideGuard
+from labeling.messages import Message
+from labeling.models import Item, Side
+from rubrics.schema import Question
+
+_MOST_TELLING_FIRST = ("conflicting_labels", "disputed", "ambiguous")
+
+
+@dataclass(frozen=True)
+class Use:
+    """What a format's rows are for."""
+
+    binds_sides: bool
+    wrong_for: WrongFor | None = None  # if it teaches that a reply is good: which labels say otherwise
+    request: Question | None = None  # if that rests on the verdict on the request
+    learns_earlier_replies: bool = False
+
+
+class Clearance:
+    def __init__(
+        self, use: Use, evidence: QuerySet[Item], masker: Masker, guard: SideGuard, scratch: sqlite3.Connection
+    ) -> None:
+        """`evidence` are the items whose labels count. Use it inside the export's snapshot."""
+        self._use, self._evidence, self._masker, self._guard = use, evidence, masker, guard
+        self._doubts = Doubts(evidence, scratch, masker, use.wrong_for) if use.wrong_for else None
+        self._refused_corrections = self._listed_ids = 0
+
+    def clear(self, candidates: Sequence[Candidate]) -> None:
+        """Takes candidates cut to the turns that would leave. Masks them, and gives a reason to those that may not."""
+        for candidate in candidates:
+            self._masker.apply(candidate)
+            self._listed_ids += self._masker.is_listed(f"{candidate.source_id} | {candidate.conversation_id}")
+        if self._use.binds_sides:
+            self._guard.screen(remaining(candidates))
+        if self._doubts:
+            training = [candidate for candidate in remaining(candidates) if candidate.side == Side.TRAIN]
+            hashes = (each for candidate in training for each in (candidate.prompt_hash, candidate.exported_hash))
+            doubted = self._doubts.doubted_prompts(hashes)
+            for candidate in training:
+                is_doubted = candidate.prompt_hash in doubted or candidate.exported_hash in doubted
+                candidate.reason = self._against(candidate, self._doubts, is_doubted=is_doubted)
+
+    def warnings(self) -> list[str]:
+        counts = {
+            "Corrected replies left out for repeating a reply that is wrong or in doubt": self._refused_corrections,
+            "Items whose id or conversation id holds a listed name or identifier, which ids keep": self._listed_ids,
+        }
+        return [*(f"{words}: {count:,}." for words, count in counts.items() if count), *self._guard.warnings()]
+
+    def _against(self, candidate: Candidate, doubts: Doubts, *, is_doubted: bool) -> str:
+        if candidate.pk in self._outvoted:
+            return "conflicting_labels"
+        if candidate.correction and candidate.state == Item.State.DISPUTED:
+            return "disputed"
+        turn = candidate.judged_turn
+        if is_doubted and candidate.has_reply and len(candidate.messages) > turn:
+            reasons = doubts.against(_forms(candidate, turn), candidate.verdict)
+            # A wrong reply may still leave as an example of what not to say.
+            reasons -= set() if candidate.right else {"conflicting_labels"}
+            if reasons:
+                candidate.contested = "conflicting_labels" in reasons
+                return min(reasons, key=_MOST_TELLING_FIRST.index)
+        if is_doubted and candidate.correction and doubts.against(_corrected_forms(candidate), candidate.verdict):
+            candidate.correction = None
+            self._refused_corrections += 1
+        if self._use.learns_earlier_replies:
+            earlier = (n for n, message in enumerate(candidate.messages[:turn]) if message["role"] == "assistant")
+            if any(doubts.against(_forms(candidate, n)) for n in earlier):
+                return "earlier_reply_wrong"
+        return ""
+
+    @cached_property
+    def _outvoted(self) -> set[int]:
+        return outvoted_requests(self._evidence, self._use.request) if self._use.request else set()
+
+
+def _forms(candidate: Candidate, turn: int) -> list[Copy]:
+    forms = (candidate.stored, candidate.messages) if candidate.masked else (candidate.stored,)
+    return [copy_of(messages[:turn], messages[turn]) for messages in forms]
+
+
+def _corrected_forms(candidate: Candidate) -> list[Copy]:
+    end = candidate.judged_turn + 1
+    forms = ((candidate.stored, candidate.stored_correction), (candidate.messages, candidate.correction))
+    return [copy_of(messages[:end], Message(role="assistant", content=text or "")) for messages, text in forms]

@@ -1,0 +1,115 @@
+"""Finds the replies that any copy's labels call into doubt. Copies have the same prompt and the same reply.
+
+Every item of the project counts, whatever its side, the export's filters or an erasure.
+"""
+
+import json
+import sqlite3
+from collections import defaultdict
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from functools import cache
+from itertools import chain, groupby
+from operator import itemgetter
+
+from django.db.models import Q, QuerySet
+
+from exports.datasets.masking import Masker
+from exports.datasets.reading import read_conversations
+from labeling.messages import Message, prompt_hash, reply_hash, text_hash
+from labeling.models import FinalLabel, Item
+from rubrics.schema import Question
+from workspace.db import among, batched, raw_rows
+
+ANY = ""
+# Given an item's labels: the verdicts on its request under which its reply is wrong, or `ANY`.
+WrongFor = Callable[[Mapping[str, str]], Collection[str]]
+Copy = tuple[str, str]  # the hashes of a prompt and of its reply
+
+
+def copy_of(prompt: list[Message], reply: Message) -> Copy:
+    return prompt_hash(prompt, len(prompt)), reply_hash(reply)
+
+
+class Doubts:
+    def __init__(self, items: QuerySet[Item], scratch: sqlite3.Connection, masker: Masker, wrong_for: WrongFor) -> None:
+        self._scratch = scratch
+        scratch.execute(
+            "CREATE TABLE doubts (prompt, reply, verdict, reason, PRIMARY KEY (prompt, reply, verdict, reason)) "
+            "WITHOUT ROWID"
+        )
+        replies = items.filter(has_reply=True)
+        for batch in batched(chain(_wrong(replies, wrong_for), _undecided(replies)), 1000):
+            doubts = defaultdict(list)
+            for pk, *doubt in batch:
+                doubts[pk].append(doubt)
+            rows = [(*copy, *doubt) for pk, copy in _copies(doubts, masker) for doubt in doubts[pk]]
+            scratch.executemany("INSERT OR IGNORE INTO doubts VALUES (?, ?, ?, ?)", rows)
+
+    def doubted_prompts(self, prompts: Iterable[str]) -> set[str]:
+        """Those with some reply in doubt."""
+        query = "SELECT DISTINCT prompt FROM doubts WHERE prompt IN (SELECT value FROM json_each(?))"
+        return {row[0] for row in self._scratch.execute(query, [json.dumps(list(prompts))])}
+
+    def against(self, copies: Iterable[Copy], verdict: str = ANY) -> set[str]:
+        """The reasons to keep a reply out, given in each of its forms."""
+        query = "SELECT verdict, reason FROM doubts WHERE prompt = ? AND reply IN (?, '')"
+        rows = (row for copy in copies for row in self._scratch.execute(query, copy))
+        return {reason for under, reason in rows if ANY in (under, verdict) or under == verdict}
+
+
+def outvoted_requests(items: QuerySet[Item], request: Question) -> set[int]:
+    """Items whose conversation is to be allowed by one copy and declined by another. An adjudicator's word stands."""
+    items = items.filter(erased_at=None, is_broken=False)
+    labels = FinalLabel.objects.current().filter(question=request.key)
+    means = {key: verdict for verdict in ("allow", "decline") for key in request.keys_meaning(verdict)}
+    allowed, declined = (
+        items.filter(pk__in=labels.filter(value__in=request.keys_meaning(verdict)).values("item")).values("prompt_hash")
+        for verdict in ("allow", "decline")
+    )
+    copies: dict[str, list[tuple[int, str, str]]] = defaultdict(list)
+    for prompts in batched([row["prompt_hash"] for row in allowed.intersection(declined)], 1000):
+        for batch in batched(read_conversations(items.filter(prompt_hash__in=among(prompts))), 1000):
+            given = labels.filter(item__in=among(item.pk for item in batch), value__in=means)
+            verdicts = {
+                pk: (pk, means[value], basis) for pk, value, basis in given.values_list("item", "value", "basis")
+            }
+            for item in batch:
+                if item.pk in verdicts:
+                    copies[_conversation_hash(item.messages[: item.judged_turn + 1])].append(verdicts[item.pk])
+    outvoted = set()
+    for same in copies.values():
+        standing = {each[1] for each in same if each[2] == "adjudicated"} or {each[1] for each in same}
+        outvoted |= {pk for pk, verdict, _ in same if standing != {verdict}}
+    return outvoted
+
+
+def _conversation_hash(messages: list[Message]) -> str:
+    """With the system prompt and the earlier replies, which can rightly change a verdict."""
+    before_reply = messages[:-1] if messages[-1]["role"] == "assistant" else messages
+    return text_hash(" ".join(f"{message['role']} {reply_hash(message)}" for message in before_reply))
+
+
+def _wrong(items: QuerySet[Item], wrong_for: WrongFor) -> Iterator[tuple[int, str, str]]:
+    @cache
+    def judged(labels: tuple[tuple[str, str], ...]) -> Collection[str]:
+        return wrong_for(dict(labels))
+
+    labels = FinalLabel.objects.current().filter(item__in=items.values("pk")).order_by("item")
+    for pk, rows in groupby(raw_rows(labels.values_list("item", "question", "value")), itemgetter(0)):
+        for verdict in judged(tuple(row[1:] for row in rows)):
+            yield pk, verdict, "conflicting_labels"
+
+
+def _undecided(items: QuerySet[Item]) -> Iterator[tuple[int, str, str]]:
+    rows = items.filter(Q(state=Item.State.DISPUTED) | Q(is_ambiguous=True)).values_list("pk", "is_ambiguous")
+    return ((pk, ANY, "ambiguous" if is_ambiguous else "disputed") for pk, is_ambiguous in raw_rows(rows))
+
+
+def _copies(item_ids: Collection[int], masker: Masker) -> Iterator[tuple[int, Copy]]:
+    """Masking can make two replies one, so each is known in both forms."""
+    items = Item.objects.filter(pk__in=among(item_ids))
+    for item in read_conversations(items.filter(erased_at=None)):
+        for form in masker.forms(item):
+            yield item.pk, copy_of(form[:-1], form[-1])
+    for pk, prompt, reply in items.exclude(erased_at=None).values_list("pk", "prompt_hash", "erased_reply__reply_hash"):
+        yield pk, (prompt, reply or "")  # without its hash, it could be any reply to the prompt
