@@ -22,6 +22,7 @@ from workspace.accounts.administration import change_account
 from workspace.audit.actions import audit
 from workspace.backup import archive as backup_file
 from workspace.backup.archive import Manifest, Table, file_member, table_member
+from workspace.backup.signals import restored
 from workspace.backup.tables import backed_up_models, dump_table, load_table
 from workspace.db import read_snapshot
 from workspace.db.install import RELEASE, create_schema
@@ -72,6 +73,7 @@ def restore(path: Path, *, overwrite: bool = False, remove_two_step: bool = Fals
                 default_storage.save(name, File(stream))
     for name in set(_stored_files()) - set(manifest.files):
         default_storage.delete(name)
+    restored.send(None)
     return manifest
 
 
