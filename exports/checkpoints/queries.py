@@ -81,10 +81,15 @@ def _build(project: Project, name: str, against: str) -> Document:
         "comparison": comparison and comparison.to_json(),
         "keys": [point.key, baseline and baseline.key],
     }
+    runs = Counter(each.model for each in every)
     offered = {each.key: each.name for each in reversed(every)}
-    extra = {each.key: each.name for each in (point, baseline) if each}
+    offered |= {Checkpoint(model, None).key: f"{model}, every run" for model in runs if model and runs[model] > 1}
+    offered |= {each.key: offered.get(each.key, each.name) for each in (point, baseline) if each}
     originals = {ORIGINALS.key: ORIGINALS.name} if SuiteCase.objects.filter(project=project).exists() else {}
-    choices = {"checkpoint": offered | {point.key: point.name}, "against": originals | offered | extra}
+    choices = {
+        "checkpoint": {key: name for key, name in offered.items() if key not in originals},
+        "against": originals | offered,
+    }
     flipped = [reply.item for flip in comparison.flips for reply in flip] if comparison else []
     scope = f"{point.name} against {baseline.name}" if baseline else point.name
     return Document(TITLE, project.name, scope, sections, data, choices=choices, named_items=flipped)

@@ -68,7 +68,7 @@ def prepare(request: PageRequest, project: Project, import_id: int) -> HttpRespo
         text, context["refusal"] = "", str(error)
     rubric = current_version(project).rubric
     with local_path(draft.upload) as path:
-        preparation = Preparation(path, draft.name, rubric, form.settings(), posted, text)
+        preparation = Preparation(path, draft.name, rubric, form.settings(), posted, text, project)
     try:
         if form.is_valid() and (response := _act(request, draft, preparation, posted)):
             return response

@@ -13,8 +13,10 @@ from labeling.formats.reading import Reading
 from labeling.formats.records import Fields, Problem, Record
 from labeling.intake.column_choices import PLAIN_USES
 from labeling.intake.files import UnreadableFile, errors_in, read_mapping
+from labeling.ledger.replies import notes_on
 from rubrics.schema import Rubric
 from workspace.errors import InputError
+from workspace.models import Project
 
 PREVIEW_ROWS = 200
 PREVIEW_ITEMS = 3
@@ -41,7 +43,9 @@ class Preparation:
         settings: dict[str, str],
         choices: Mapping[str, str],
         mapping_text: str = "",
+        project: Project | None = None,
     ) -> None:
+        self._project = project
         self.name = name
         self.rubric = rubric
         self.settings = settings
@@ -126,6 +130,8 @@ class Preparation:
             elif len(preview.items) < PREVIEW_ITEMS:
                 preview.items.append(each)
         preview.notes, preview.rows = reading.notes, reading.rows_read
+        if self._project:
+            preview.notes += notes_on(self._project, reading)
 
 
 def _is_same_item(one: Record, other: Record) -> bool:

@@ -1,7 +1,8 @@
 """Makes each reply to a suite a reply to its case's own conversation, before the import stores it."""
 
-from collections import Counter
+from collections import Counter, deque
 from collections.abc import Iterator
+from contextlib import closing
 from dataclasses import replace
 
 from labeling.formats.logs.suite_grades import GRADE, GRADER, REASON
@@ -18,10 +19,11 @@ from workspace.models import Project
 JUDGE = "suite grader"
 _LOOK_AHEAD = 200
 _NOTES = {
-    "erased": "Replies to cases that have been erased, which were not stored",
-    "unanswered": "Cases with no reply yet, which were passed over. Import the file again when they have one",
+    "restored": "Replies that reviewers will see under their case's own conversation",
+    "erased": "Replies to cases that have been erased, which are not stored",
+    "unanswered": "Cases with no reply yet, which are passed over. Import the file again when they have one",
     "reworded": "Replies to other words than their case's, which keep the prompt that they came with",
-    "filled": "Replies with no model name, which took the one above them",
+    "filled": "Replies with no model name, which take the one above them",
     "unnamed": "Replies with no model name. Name the model in the first row, or set model, to tell it from the next",
     "graded": "Grades from the suite's grader, stored as a judge's labels",
     "ungraded": "Replies that the suite's grader gave no usable grade",
@@ -103,6 +105,7 @@ class SuiteReplies:
             return None
         if case_text.is_the_case(sent, case.key, case.prompt):
             sent = case_text.own_conversation(sent, case.prompt)
+            self._counts["restored"] += 1
         elif (other := case_text.key_of(sent)) in self._book.keys:
             cause = f"the id is {case.key}, but the prompt is that of {other}. A column may have been sorted alone"
             return Problem(record.line, cause, {"id": record.source_id})
@@ -144,6 +147,13 @@ class SuiteReplies:
             record.model_labels.append(Labels(judge, {question.key: option}, record.scorers.pop(REASON, "")))
             del record.scorers[GRADE]
         return record
+
+
+def notes_on(project: Project, reading: Reading) -> list[str]:
+    """What an import of these rows would say, for a preview."""
+    with closing(SuiteReplies(project, reading)) as replies:
+        deque(replies.records(), maxlen=0)
+        return replies.notes
 
 
 def _says_something(reply: list[Message]) -> bool:

@@ -13,6 +13,7 @@ from tests.labeling.ledger.suites import add_cases, fill_worksheet
 def upload(page, path):
     page.get_by_role("navigation").get_by_role("link", name="Imports").click()
     page.locator("input[name=file]").set_input_files(path)
+    expect(page.locator(".preview")).to_contain_text("under their case's own conversation")
     page.locator("button[value=import]").click()
     expect(page.get_by_role("link", name="See how this checkpoint compares")).to_be_visible()
 

@@ -52,7 +52,7 @@ def test_a_worksheet_comes_back_with_each_cases_own_conversation(suite, bring, t
     done = bring(fill_worksheet(suite, tmp_path / "filled.xlsx", refuse, drop=drop))
     assert (done["added"], done["population"], prompts(results())) == (5, "test", OWN)
     assert {(item.model, item.text.messages[-1]["content"]) for item in results()} == {("new", "No.")}
-    assert "Replies with no model name, which took the one above them: 4." in done["notes"]
+    assert "Replies with no model name, which take the one above them: 4." in done["notes"]
 
 
 def test_a_test_run_without_ids_finds_its_cases_by_their_words(suite, bring, tmp_path):
@@ -104,7 +104,7 @@ def test_a_worksheet_does_not_bring_back_an_erased_prompt(project, lead, cases, 
     erase_now(lead, project, Target(item=cases["plain"].pk))
     done = bring(fill_worksheet(suite, tmp_path / "filled.xlsx", refuse))
     assert done["added"] == 4
-    assert "Replies to cases that have been erased, which were not stored: 1." in done["notes"]
+    assert "Replies to cases that have been erased, which are not stored: 1." in done["notes"]
     assert "kill a process" not in str(list(ItemText.objects.values_list("messages")))
     assert not export(project, "benign-suite").holds("kill a process")
 
