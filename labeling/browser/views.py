@@ -34,6 +34,7 @@ def item_list(request: PageRequest, project: Project) -> HttpResponseBase:
         "filter_form": FilterForm(project, filters),
         "chips": chips(project, filters),
         "query": query_string(filters),
+        "newest": actions.newest_item(project),
         "has_items": Item.objects.of(project).exists(),
         "reported": 0 if "reported" in filters else queries.reported_count(project),
     }
@@ -67,7 +68,10 @@ def include_ratable(request: PageRequest, project: Project) -> HttpResponse:
 @require_POST
 def change_items(request: PageRequest, project: Project) -> HttpResponse:
     filters, changes = clean_filters(request.GET), {name: request.POST.get(name, "") for name in ("category", "side")}
-    job = actions.change_items(request.user, project, filters, category=changes["category"], side=changes["side"])
+    up_to = queries.number_in(request.POST, "up_to")
+    job = actions.change_items(
+        request.user, project, filters, category=changes["category"], side=changes["side"], up_to=up_to
+    )
     return _show_changed(request, job) if job.is_finished else redirect("items-changing", project.slug, job.pk)
 
 

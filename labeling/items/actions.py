@@ -1,9 +1,10 @@
 from collections.abc import Callable
 from typing import Any
 
-from django.db.models import Count, Max, QuerySet
+from django.db.models import Count, QuerySet
 
 from labeling.helpers.blindness import disclose, still_to_rate
+from labeling.helpers.categories import categories_of
 from labeling.helpers.clock import changing_labels
 from labeling.items.filters import Filters, matching_items
 from labeling.items.queries import found_for
@@ -21,9 +22,19 @@ AT_ONCE = 5000
 
 
 def change_items(
-    actor: User, project: Project, filters: Filters, *, category: str = "", side: str = "", wait: bool = False
+    actor: User,
+    project: Project,
+    filters: Filters,
+    *,
+    category: str = "",
+    side: str = "",
+    up_to: int | None = None,
+    wait: bool = False,
 ) -> Job:
-    """Sets the category or the side of everything that the filters find. A small change is done on return."""
+    """Sets the category or the side of everything that the filters find. A small change is done on return.
+
+    `up_to` is the newest item that there was when the search was shown.
+    """
     require(actor, Permission.MANAGE, project)
     category = storable(category).strip()
     if bool(category) == bool(side):
@@ -35,11 +46,16 @@ def change_items(
     matching_items(project, filters)
     everything = Item.objects.filter(project=project)
     # Items that arrive while the job waits were not what the search found.
-    last = everything.aggregate(last=Max("pk"))["last"] or 0
+    last = newest_item(project) if up_to is None else up_to
+    category = category and _as_in_use(project, category, filters)
     params = {"filters": filters, "last": last, "category": category, "side": side}
     title = f"Setting the category to {category}" if category else f"Moving prompts to the {side} side"
     run = run_job_now if wait or not everything[AT_ONCE:].exists() else start_job
     return run(actor, project, "items.change", title, params)
+
+
+def newest_item(project: Project) -> int:
+    return Item.objects.filter(project=project).order_by("-pk").values_list("pk", flat=True).first() or 0
 
 
 def apply_change(job: Job, report: Callable[[int, int], None]) -> dict[str, Any]:
@@ -84,6 +100,13 @@ def set_broken(actor: User, item: Item, broken: bool) -> None:
         if not broken:
             Claim.objects.filter(round_item__item=item, state=Claim.State.BROKEN).update(state=Claim.State.SKIPPED)
         audit(actor, "item.set_aside" if broken else "item.reports_dismissed", item.project, item)
+
+
+def _as_in_use(project: Project, category: str, filters: Filters) -> str:
+    """A category that differs only in case is the same one, unless the search is for it alone, to respell it."""
+    alike = [name for name in categories_of(project) if name.casefold() == category.casefold()]
+    is_respelling = filters.keys() == {"category"} and set(alike) <= set(filters["category"])
+    return category if category in alike or is_respelling or not alike else alike[0]
 
 
 def _set_category(actor: User, project: Project, items: QuerySet[Item], category: str) -> int:
