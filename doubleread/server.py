@@ -6,7 +6,7 @@ import subprocess
 import sys
 import threading
 from collections.abc import Callable
-from contextlib import nullcontext
+from contextlib import nullcontext, suppress
 from types import TracebackType
 
 from django.conf import settings
@@ -14,6 +14,7 @@ from django.db import connection
 from waitress.server import create_server
 
 from workspace.errors import InputError
+from workspace.web.links import remember_address
 
 DEFAULT_PORT = 8000
 MAX_REQUEST_BYTES = 16 * 1024**3
@@ -49,12 +50,15 @@ def serve(
     except (OSError, ValueError) as error:
         cause = getattr(error, "strerror", None) or error
         raise InputError(f"Cannot listen on {host}:{port} ({cause}). Choose another with --port.") from error
+    shown_host = "127.0.0.1" if host in {"0.0.0.0", "::"} else f"[{host}]" if ":" in host else host
+    address = f"http://{shown_host}:{getattr(server, 'effective_port', port)}"
+    with suppress(OSError):  # a full disk must not keep the server from starting, and saying so
+        remember_address(address)
     connection.close()
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
     with _Worker() if with_worker else nullcontext():
         if on_ready:
-            shown_host = "127.0.0.1" if host in {"0.0.0.0", "::"} else host
-            on_ready(settings.PUBLIC_URL or f"http://{shown_host}:{getattr(server, 'effective_port', port)}")
+            on_ready(settings.PUBLIC_URL or address)
             sys.stdout.flush()
         server.run()
 
