@@ -3,7 +3,6 @@ from typing import Any
 
 from django.core.management.base import CommandParser
 from django.http import Http404
-from django.utils import timezone
 
 from exports.models import Delivery
 from exports.reports.alerts.queries import PAGE_SIZE, recent_alerts, waiting_never_events
@@ -13,6 +12,7 @@ from exports.reports.never_events.tracing import Trace, trace_claim
 from exports.reports.serializers import NeverEventAlertSerializer, SameClaimSerializer
 from workspace.errors import InputError
 from workspace.terminal.commands import BaseDoublereadCommand, table
+from workspace.web import times
 
 
 class Command(BaseDoublereadCommand):
@@ -60,7 +60,7 @@ class Command(BaseDoublereadCommand):
 
 
 def _time(moment: datetime | None) -> str | None:
-    return f"{timezone.localtime(moment):%Y-%m-%d %H:%M}" if moment else None
+    return times.moment(moment) if moment else None
 
 
 def _describe(delivery: Delivery) -> str:

@@ -10,6 +10,7 @@ from exports.datasets.destination import copy_out
 from exports.models import Export
 from workspace.errors import InputError
 from workspace.terminal.commands import BaseDoublereadCommand, table
+from workspace.web import times
 
 
 class Command(BaseDoublereadCommand):
@@ -33,7 +34,7 @@ class Command(BaseDoublereadCommand):
             (
                 each.pk,
                 each.format,
-                f"{each.created_at:%Y-%m-%d %H:%M}",
+                times.moment(each.created_at),
                 each.state,
                 each.finished_at and each.manifest["rows"],
             )

@@ -7,6 +7,7 @@ from exports.reports.queries import frozen_copies
 from exports.reports.serializers import FrozenReportDetailSerializer, FrozenReportSerializer
 from workspace.errors import InputError
 from workspace.terminal.commands import BaseDoublereadCommand, table
+from workspace.web import times
 
 
 class Command(BaseDoublereadCommand):
@@ -22,7 +23,7 @@ class Command(BaseDoublereadCommand):
 
     def run_list(self, slug: str, **options: Any) -> None:
         copies = frozen_copies(self.project(slug))
-        rows = [(each.pk, each.kind, f"{each.created_at:%Y-%m-%d %H:%M}", each.scope) for each in copies]
+        rows = [(each.pk, each.kind, times.moment(each.created_at), each.scope) for each in copies]
         text = table(("Id", "Report", "Frozen (UTC)", "Covers"), rows) if rows else "No frozen reports yet."
         self.emit({"frozen_reports": FrozenReportSerializer(copies, many=True).data}, text)
 

@@ -12,6 +12,7 @@ from labeling.models import Side
 from workspace.audit.actions import audit
 from workspace.errors import InputError
 from workspace.terminal.commands import BaseDoublereadCommand, table
+from workspace.web import times
 
 _COLUMNS = {"number": "pk", "id": "source_id", "model": "model", "category": "category", "state": "state"}
 
@@ -60,7 +61,7 @@ class Command(BaseDoublereadCommand):
         document = full_item(self.actor, item)
         turns = [[message["role"], message["content"]] for message in document["messages"]]
         events = [
-            [f"{event.at:%Y-%m-%d %H:%M}", "\n".join([event.title, *event.details, event.text]).strip()]
+            [times.moment(event.at), "\n".join([event.title, *event.details, event.text]).strip()]
             for event in timeline(read_history(self.actor, item, with_names=True))
         ]
         title = f"Item {item.pk} ({item.source_id}): {item.category}, {item.get_state_display().lower()}"
