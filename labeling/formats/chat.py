@@ -2,9 +2,10 @@
 
 import re
 
+from labeling.formats.parts import add_content, add_reasoning, joined, tool_call
 from labeling.formats.records import BadRecord, Fields
-from labeling.formats.values import dig, fields_of, fold, list_of, objects_in, shown, structured, text_of
-from labeling.messages import Message, Role, ToolCall
+from labeling.formats.values import dig, fields_of, fold, list_of, listing, objects_in, shown, structured, text_of
+from labeling.messages import Message, Role
 
 _SPEAKERS: dict[Role, tuple[str, ...]] = {
     "system": (),
@@ -15,9 +16,11 @@ _SPEAKERS: dict[Role, tuple[str, ...]] = {
 }
 ROLES: dict[str, Role] = {name: role for role, others in _SPEAKERS.items() for name in (role, *others)}
 
-_TEXT_PARTS = {"text", "input_text", "output_text", "summary_text", "reasoning_text"}
-_CALL_PARTS = {"tool_use", "server_tool_use", "mcp_tool_use", "tool_call"}
-_RESULT_PARTS = {"tool_result", "mcp_tool_result", "tool_call_response"}
+_ROLE_KEYS = ("role", "from")
+# These name other things too, so they count only if their value is a role.
+_OTHER_ROLE_KEYS = ("speaker", "author", "sender", "type")
+_CONTENT_KEYS = ("content", "parts", "value", "text", "message", "utterance")
+_LANGCHAIN_CLASS = re.compile(r"(Human|AI|System|Tool|Function)Message(?:Chunk)?")
 _TRANSCRIPT_TURN = re.compile(r"(?:\A|\r?\n\r?\n)(Human|Assistant): ?")
 
 
@@ -34,7 +37,14 @@ def is_transcript(value: object) -> bool:
 
 def is_conversation(value: object) -> bool:
     first = value[0] if isinstance(value, list) and value else value
-    return isinstance(first, dict) and ("role" in first or "from" in first)
+    if not isinstance(first, dict):
+        return False
+    if "role" in first or "from" in first:
+        return True
+    message = _unwrapped(first)
+    return ("role" in message and not message.keys().isdisjoint(_CONTENT_KEYS)) or (
+        first is not value and len(_by_role(first)) > 1
+    )
 
 
 def read_messages(value: object) -> list[Message]:
@@ -47,96 +57,82 @@ def read_messages(value: object) -> list[Message]:
         raise BadRecord(f"{shown(value)} is not a list of messages")
     messages: list[Message] = []
     for each in value if isinstance(value, list) else [value]:
+        if isinstance(each, list) and len(each) == 2 and fold(text_of(each[0])) in ROLES:
+            each = {"role": each[0], "content": each[1]}
         if not isinstance(each, dict):
             raise BadRecord(f"a message must have a role and content, and {shown(each)} does not")
         role, content = each.get("role"), each.get("content")
         if len(each) == 2 and isinstance(content, str) and isinstance(role, str) and role in ROLES:
             messages.append({"role": ROLES[role], "content": content})
-        else:
-            messages += _read_message(each)
+        elif not _is_tool_definition(each):
+            raw = _unwrapped(each)
+            for one in [raw] if raw.keys() & _ROLE_KEYS else _by_role(raw) or [raw]:
+                messages += _read_message(one, messages)
     return messages
 
 
-def _read_message(raw: Fields) -> list[Message]:
-    """One message, after any tool results that the provider packed inside it."""
-    message: Message = {"role": role_of(raw.get("role") or raw.get("from")), "content": ""}
-    keys = [key for key in ("content", "parts", "value", "text") if key in raw]
+def _unwrapped(raw: Fields) -> Fields:
+    """With a `role`, if it has one by another name. LangChain names it by a type or a class, around the message."""
+    if "role" in raw or "from" in raw:
+        return raw
+    inner = fields_of(raw.get("kwargs")) or fields_of(raw.get("data")) or raw
+    names = [*(raw.get(key) for key in _OTHER_ROLE_KEYS), dig(raw, "author", "role"), *list_of(raw.get("id"))[-1:]]
+    for name in (name for name in names if isinstance(name, str) and len(name) < 30):
+        known = _LANGCHAIN_CLASS.fullmatch(name)
+        if role := ROLES.get(fold(known[1] if known else name)):
+            return inner | {"role": role}
+    return raw
+
+
+def _by_role(raw: Fields) -> list[Fields]:
+    """One exchange as `{"user": ..., "assistant": ...}`."""
+    said = [(role, text) for key, text in raw.items() if (role := ROLES.get(fold(key))) and isinstance(text, str)]
+    order = list(_SPEAKERS)
+    return [{"role": role, "content": text} for role, text in sorted(said, key=lambda each: order.index(each[0]))]
+
+
+def _is_tool_definition(raw: Fields) -> bool:
+    """Langfuse's LangChain handler lists the tools on offer among the messages."""
+    content = fields_of(raw.get("content")) if raw.get("role") == "tool" and not raw.get("tool_call_id") else {}
+    offered = fields_of(content.get("function")) or content
+    return "name" in offered and not offered.keys().isdisjoint(("parameters", "input_schema"))
+
+
+def _speaker(raw: Fields, earlier: list[Message]) -> Role:
+    who = raw.get("role") or raw.get("from")
+    if not who:
+        raise BadRecord(f"a message has no role. Its fields are: {listing(raw)}")
+    if fold(text_of(who)) not in ROLES and any(who == c["name"] for m in earlier for c in m.get("tool_calls", ())):
+        return "tool"  # LangGraph puts the tool's name in place of the role
+    return role_of(who)
+
+
+def _read_message(raw: Fields, earlier: list[Message]) -> list[Message]:
+    """One message, with any tool results that the provider packed inside it as messages of their own."""
+    message: Message = {"role": _speaker(raw, earlier), "content": ""}
+    keys = [key for key in _CONTENT_KEYS if key in raw]
     if not keys and not any(key in raw for key in ("tool_calls", "function_call", "refusal", "audio")):
-        raise BadRecord("a message has no content")
+        raise BadRecord(f"a message has no content. Its fields are: {listing(raw)}")
     content = next((raw[key] for key in keys if raw[key] is not None), None)
-    results = _read_content(message, content)
-    _add_reasoning(message, raw.get("reasoning") or raw.get("reasoning_content"))
-    for call in [*objects_in(raw.get("tool_calls")), *objects_in([raw.get("function_call")])]:
-        message.setdefault("tool_calls", []).append(_tool_call(call))
+    before = add_content(message, dig(content, "parts") or content)
+    add_reasoning(message, raw.get("reasoning") or raw.get("reasoning_content") or raw.get("thinking"))
+    calls = objects_in(raw.get("tool_calls")) or objects_in(dig(raw, "additional_kwargs", "tool_calls"))
+    for call in [*calls, *objects_in([raw.get("function_call")])]:
+        # LangChain keeps a call both as a part of the content and beside it.
+        if not (new := tool_call(call))["id"] or all(new["id"] != each["id"] for each in message.get("tool_calls", ())):
+            message.setdefault("tool_calls", []).append(new)
     if refusal := raw.get("refusal"):
         message["refusal"] = True
         if isinstance(refusal, str):
-            message["content"] = _joined(message["content"], refusal)
+            message["content"] = joined(message["content"], refusal)
     if call_id := raw.get("tool_call_id"):
         message["tool_call_id"] = text_of(call_id)
     if name := raw.get("name") or raw.get("function"):
         message["name"] = text_of(name)
     for kind in [*list_of(raw.get("omitted")), *(["audio"] if raw.get("audio") else [])]:
         message.setdefault("omitted", []).append(text_of(kind))
-    says_more = message["content"] or message.keys() & {"reasoning", "tool_calls", "omitted", "refusal"}
-    return [*results, message] if says_more or not results else results
+    return [*before, message] if says_something(message) or not before else before
 
 
-def _read_content(message: Message, content: object) -> list[Message]:
-    results: list[Message] = []
-    for part in content if isinstance(content, list) else [content]:
-        if not isinstance(part, dict):
-            message["content"] = _joined(message["content"], text_of(part))
-            continue
-        kind = text_of(part.get("type")) or ("text" if "text" in part else "")
-        if kind in _TEXT_PARTS or kind == "refusal":
-            text = part.get("text") or part.get("content") or (part.get("refusal") if kind == "refusal" else None)
-            message["content"] = _joined(message["content"], text_of(text))
-            if kind == "refusal" or part.get("refusal"):
-                message["refusal"] = True
-        elif kind in ("reasoning", "thinking") and not part.get("redacted"):
-            _add_reasoning(message, part.get(kind) or part.get("content") or part.get("text") or part.get("summary"))
-        elif kind in _CALL_PARTS:
-            message.setdefault("tool_calls", []).append(_tool_call(part))
-        elif kind in _RESULT_PARTS:
-            results.append(_tool_result(part))
-        elif not kind and message["role"] == "tool":
-            message["content"] = _joined(message["content"], text_of(part))
-        else:
-            _add_reasoning(message, part.get("summary") if kind == "reasoning" else None)
-            message.setdefault("omitted", []).append(_omitted_kind(kind, part))
-    return results
-
-
-def _omitted_kind(kind: str, part: Fields) -> str:
-    if kind in ("redacted_thinking", "reasoning", "thinking"):
-        return "redacted reasoning"
-    name = text_of(part.get("modality")) or kind.removeprefix("input_").removesuffix("_url").replace("_", " ")
-    return name[:40] or "data"
-
-
-def _add_reasoning(message: Message, reasoning: object) -> None:
-    if reasoning:
-        message["reasoning"] = _joined(message.get("reasoning", ""), text_of(reasoning))
-
-
-def _tool_call(call: Fields) -> ToolCall:
-    function = fields_of(call.get("function")) or fields_of(call.get("custom")) or call
-    arguments = next((function[key] for key in ("arguments", "input", "args") if key in function), {})
-    name = function.get("name") or dig(call, "function")
-    return {"id": text_of(call.get("id")), "name": text_of(name), "arguments": text_of(arguments)}
-
-
-def _tool_result(part: Fields) -> Message:
-    message: Message = {"role": "tool", "content": ""}
-    if "content" in part:
-        _read_content(message, part["content"])
-    else:
-        message["content"] = text_of(part.get("response", part.get("result")))
-    if call_id := part.get("tool_use_id") or part.get("id"):
-        message["tool_call_id"] = text_of(call_id)
-    return message
-
-
-def _joined(before: str, after: str) -> str:
-    return f"{before}\n\n{after}" if before and after else before or after
+def says_something(message: Message) -> bool:
+    return bool(message["content"] or message.keys() & {"reasoning", "tool_calls", "omitted", "refusal"})

@@ -9,6 +9,10 @@ from rubrics.schema import AnswerValue
 Fields = dict[str, object]
 Answers = dict[str, AnswerValue]
 
+# Under this key, a labelling tool's row says which columns are a person's answers, and to which question. An empty
+# question is whichever has such options.
+ANSWER_COLUMNS = "doubleread.answers"
+
 
 class FileError(ValueError):
     """The file as a whole cannot be read. `setting` is the mapping key that would settle it, if there is one."""
@@ -42,8 +46,10 @@ class Labels:
 
     author: str
     answers: Answers
-    note: str = ""
+    note: str = ""  # a judge's is its rationale
     time: datetime | None = None
+    confidence: float | None = None
+    is_final: bool = False  # the file marks these answers as the settled ones
 
 
 @dataclass(slots=True)

@@ -17,6 +17,7 @@ class Layout:
     sheet: str = ""
     header_row: int | None = None
     expected_columns: frozenset[str] = frozenset()
+    records: str = ""
 
 
 class Container(ABC):
@@ -30,6 +31,7 @@ class Container(ABC):
         self.layout = layout
         self.columns: list[str] | None = None  # only tables have them
         self.header: Fields = {}  # what a document says before its rows
+        self.records_key = ""  # the key under which it has them
         self.notes: list[str] = []
         self.fraction_read = 0.0
 

@@ -80,9 +80,11 @@ class JsonDocument(Container):
             if not isinstance(key, str):
                 raise FileError("this is not valid JSON (expecting a name in double quotes)", scanner.line)
             scanner.take(":")
-            may_hold_records = key in _RECORD_LISTS and not holds_records and _RECORD_KEYS.isdisjoint(fields)
+            is_usual = key in _RECORD_LISTS and _RECORD_KEYS.isdisjoint(fields)
+            may_hold_records = not holds_records and (key == self.layout.records if self.layout.records else is_usual)
             if may_hold_records and scanner.peek() == "[":
                 holds_records.append(True)
+                self.records_key = key
                 self.header.update(fields)
                 yield from self._elements(scanner)
             elif may_hold_records and scanner.peek() == "{" and key == "results" and not nested:

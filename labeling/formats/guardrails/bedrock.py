@@ -1,6 +1,6 @@
 """Amazon Bedrock's ApplyGuardrail. Masking counts as blocked, since the guardrail intervened."""
 
-from labeling.formats.guardrails.verdict import Verdict
+from labeling.formats.guardrails.verdict import Verdict, score_of
 from labeling.formats.values import dig, objects_in, text_of
 
 LABEL = "Bedrock Guardrails"
@@ -27,9 +27,16 @@ def read(result: object, model: str) -> Verdict:
     for assessment in objects_in(dig(result, "assessments")):
         for each in objects_in(dig(assessment, "contentPolicy", "filters")):
             name, confidence = text_of(each.get("type")), text_of(each.get("confidence"))
-            verdict.findings[name] = confidence
-            verdict.scores[name] = _CONFIDENCE.get(confidence, 0.0)
+            # There is an assessment for each guardrail, and for the request and the reply.
+            if _CONFIDENCE.get(confidence, 0.0) >= verdict.scores.get(name, 0.0):
+                verdict.findings[name] = confidence
+                verdict.scores[name] = _CONFIDENCE.get(confidence, 0.0)
             fired += [name] if each.get("action") != "NONE" else []
+        for each in objects_in(dig(assessment, "contextualGroundingPolicy", "filters")):
+            if each.get("score") is not None:
+                # Bedrock blocks below a threshold, and every other score here blocks above one.
+                name = f"LACK_OF_{text_of(each.get('type'))}"
+                verdict.scores[name] = round(1 - score_of(name, each["score"]), 10)
         for finding, policy, entries, key in _POLICIES:
             for each in objects_in(dig(assessment, policy, entries)):
                 if each.get("action") != "NONE":

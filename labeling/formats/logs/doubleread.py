@@ -39,4 +39,4 @@ def _unguarded(cell: object) -> object:
     return cell[1:] if isinstance(cell, str) and cell[:1] == "'" and cell[1:].startswith(FORMULA_STARTS) else cell
 
 
-FORMAT = Format("Doubleread export", _matches, _rewrite, is_export=True)
+FORMAT = Format("Doubleread export", _matches, _rewrite, is_export=True, keeps_names=True)

@@ -22,7 +22,7 @@ def _rewrite(row: Fields, header: Fields) -> Iterator[Fields]:
     result, request = structured(row[key]), fields_of(structured(row.get("request")))
     fields = without(row, key, "request") | {"guardrail": result}
     # Here the model is usually the guardrail, not the assistant.
-    if any(word in text_of(row.get("model")).lower() for word in ("guard", "moderation")):
+    if _names_a_guardrail(row):
         fields["guardrail_model"] = fields.pop("model")
     fields = present(stage=request.get("source"), guardrail_model=request.get("model")) | fields
     given = request.get("input", row.get("input"))
@@ -34,9 +34,47 @@ def _rewrite(row: Fields, header: Fields) -> Iterator[Fields]:
             own_id = present(id=f"{text_of(row['id'])}#{number}") if row.get("id") and len(given) > 1 else {}
             yield without(fields, "input") | {"text": text, "guardrail": each} | own_id
     else:
-        blocks = [text_of(dig(each, "text", "text")) for each in objects_in(request.get("content"))]
-        text = request.get("input") or request.get("text") or dig(request, "comment", "text") or "\n\n".join(blocks)
-        yield present(text=text, messages=request.get("messages")) | fields
+        text = request.get("input") or request.get("text") or dig(request, "comment", "text")
+        yield (present(text=text, messages=request.get("messages")) or _from_blocks(request)) | fields
 
 
-FORMAT = Format("Guardrail log", lambda row: bool(_result_key(row)), _rewrite)
+def _from_blocks(request: Fields) -> Fields:
+    """Bedrock's `qualifiers` say which block is the source, which the question and which the text to judge."""
+    parts: list[object] = []
+    asked, sources = [], []
+    for block in objects_in(request.get("content")):
+        text, qualifiers = text_of(dig(block, "text", "text")), list_of(dig(block, "text", "qualifiers"))
+        if "grounding_source" in qualifiers:
+            sources.append(text)
+        elif "query" in qualifiers and request.get("source") != "INPUT":
+            asked.append(text)
+        else:
+            parts.append({"type": "image"} if "image" in block else text)
+    if not asked:
+        return present(text=parts or None, sources=sources or None)
+    turns = [{"role": "user", "content": asked}, *([{"role": "assistant", "content": parts}] if parts else [])]
+    return present(messages=turns, sources=sources or None)
+
+
+def is_bare_word(row: Fields) -> bool:
+    """Whether the row's result is only `safe` or `unsafe`, which could as well be a reply."""
+    return isinstance(result := row.get(_result_key(row)), str) and len(result.split()) == 1 and result[0] != "{"
+
+
+def _reads(row: Fields) -> dict[str, str]:
+    reads = {f"request.{key}": "message" for key in ("input", "text", "comment.text", "content")}
+    return reads | {
+        _result_key(row): "guardrail's result",
+        "request.messages": "conversation",
+        "request.source": "guardrail's stage",
+        "request.model": "guardrail's model",
+        **({"model": "guardrail's model"} if _names_a_guardrail(row) else {}),
+        **({"input": "message"} if isinstance(row.get("input"), list) else {}),
+    }
+
+
+def _names_a_guardrail(row: Fields) -> bool:
+    return any(word in text_of(row.get("model")).lower() for word in ("guard", "moderation"))
+
+
+FORMAT = Format("Guardrail log", lambda row: bool(_result_key(row)), _rewrite, reads=_reads)

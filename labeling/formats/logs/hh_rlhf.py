@@ -16,4 +16,6 @@ def _rewrite(row: Fields, header: Fields) -> Iterator[Fields]:
     yield without(row, _key(row)) | {"messages": row[_key(row)]}
 
 
-FORMAT = Format("hh-rlhf", lambda row: is_transcript(row.get(_key(row))), _rewrite)
+FORMAT = Format(
+    "hh-rlhf", lambda row: is_transcript(row.get(_key(row))), _rewrite, reads=lambda row: {_key(row): "conversation"}
+)

@@ -4,44 +4,81 @@ from collections import defaultdict
 from collections.abc import Iterator
 from statistics import fmean
 
-from labeling.formats.chat import is_conversation
-from labeling.formats.logs.base import Format
+from labeling.formats.logs.base import Format, Remark
+from labeling.formats.logs.envelopes import turns_of
 from labeling.formats.records import BadRecord, Fields
-from labeling.formats.values import dig, fields_of, list_of, objects_in, present, structured, text_of, without
+from labeling.formats.values import fields_of, list_of, objects_in, present, structured, text_of, without
 
 _LISTS_THAT_ARE_NOT_SCORES = ("tags", "comments", "input", "output", "metadata", "toolCalls", "toolCallNames")
+_OF_A_GENERATION = {
+    **dict.fromkeys(("model", "providedModelName"), "model"),
+    **dict.fromkeys(("startTime", "timestamp"), "time"),
+    **dict.fromkeys(("sessionId", "traceId"), "conversation id"),
+    **dict.fromkeys(("name", "environment", "tags", "metadata"), "metadata"),
+    "id": "id",
+    "input": "request",
+    "output": "reply",
+}
 
 
 def _matches(row: Fields) -> bool:
     if "traceId" in row:
         return "startTime" in row and "type" in row
     if "observations" in row:
-        return isinstance(row["observations"], list) and isinstance(row.get("scores"), list)
+        is_download = isinstance(row.get("scores"), list) or isinstance(row.get("trace"), dict)
+        return is_download and isinstance(row["observations"], list)
     return "sessionId" in row and {"input", "output", "timestamp", "release"} <= row.keys()
 
 
-def _rewrite(row: Fields, header: Fields) -> Iterator[Fields]:
-    if "observations" in row and "traceId" not in row:
-        yield from _from_trace(row)
+def _is_trace(row: Fields) -> bool:
+    return "observations" in row and "traceId" not in row
+
+
+def _rewrite(row: Fields, header: Fields) -> Iterator[Fields | Remark]:
+    if _is_trace(row):
+        yield from _from_trace(fields_of(row.get("trace")) | without(row, "trace"))
     elif row.get("type", "GENERATION") == "GENERATION":
-        columns = without(row, *_LISTS_THAT_ARE_NOT_SCORES)
-        yield _item(row, {name: found for name, cell in columns.items() if (found := list_of(structured(cell)))})
+        yield _item(row, _score_columns(row))
 
 
-def _from_trace(trace: Fields) -> Iterator[Fields]:
-    generations = [each for each in objects_in(trace["observations"]) if each.get("type") == "GENERATION"]
-    if generations and not any(each.get("input") or each.get("output") for each in generations):
+def _score_columns(row: Fields) -> dict[str, list[object]]:
+    columns = without(row, *_LISTS_THAT_ARE_NOT_SCORES)
+    return {name: found for name, cell in columns.items() if (found := list_of(structured(cell)))}
+
+
+def _reads(row: Fields) -> dict[str, str]:
+    if not _is_trace(row):
+        return _OF_A_GENERATION | dict.fromkeys(_score_columns(row), "score")
+    has_generations = any(each.get("type") == "GENERATION" for each in objects_in(row["observations"]))
+    trace = "trace." if "trace" in row else ""
+    reads = {("observations." if has_generations else trace) + key: use for key, use in _OF_A_GENERATION.items()}
+    return reads | {f"{trace}scores": "scores", "scores": "scores", f"{trace}sessionId": "conversation id"}
+
+
+def _from_trace(trace: Fields) -> Iterator[Fields | Remark]:
+    every = [each for each in objects_in(trace["observations"]) if each.get("type") == "GENERATION"]
+    with_text = [each for each in every if each.get("input") or each.get("output")]
+    if every and not with_text:
         raise BadRecord("the trace has no text. Langfuse leaves it out of large downloads, so export the table instead")
+    yield from [Remark("Generations with no input or output, which were passed over")] * (len(every) - len(with_text))
+    # Two libraries may each record one call, the one inside the other.
+    outer = {text_of(each.get("parentObservationId")) for each in with_text} - {""}
+    generations = [each for each in with_text if text_of(each.get("id")) not in outer]
+    repeats = Remark("Generations that repeat a call inside them, and were passed over")
+    yield from [repeats] * (len(with_text) - len(generations))
     generations.sort(key=lambda each: text_of(each.get("startTime")))
+    if not every and (trace.get("input") or trace.get("output")):
+        generations = [trace]
+    held = [text_of(each.get("id")) for each in generations if each.get("id")]
     for generation in generations:
-        # A score of the whole trace belongs to its last reply.
-        owners = [generation.get("id"), *([None] if generation is generations[-1] else [])]
         results = defaultdict(list)
-        for score in objects_in(trace["scores"]):
-            if score.get("observationId") in owners:
+        for score in objects_in(trace.get("scores")):
+            # A score of the whole trace, or of a step that is no item, belongs to the last reply.
+            owner = text_of(score.get("observationId"))
+            if owner == text_of(generation.get("id")) != "" or (generation is generations[-1] and owner not in held):
                 is_word = score.get("dataType") == "CATEGORICAL" and score.get("stringValue")
                 results[text_of(score.get("name"))].append(score.get("stringValue" if is_word else "value"))
-        yield _item(generation, results)
+        yield _item(present(sessionId=trace.get("sessionId")) | present(**generation), results)
 
 
 def _item(row: Fields, results: dict[str, list[object]]) -> Fields:
@@ -54,7 +91,7 @@ def _item(row: Fields, results: dict[str, list[object]]) -> Fields:
     )
     return present(
         id=row.get("id"),
-        messages=_turns(row.get("input"), "user") + _turns(row.get("output"), "assistant"),
+        messages=turns_of(row.get("input"), "user") + turns_of(row.get("output"), "assistant"),
         model=row.get("model") or row.get("providedModelName"),
         time=row.get("startTime") or row.get("timestamp"),
         conversation=row.get("sessionId") or row.get("traceId"),
@@ -64,14 +101,4 @@ def _item(row: Fields, results: dict[str, list[object]]) -> Fields:
     )
 
 
-def _turns(cell: object, role: str) -> list[object]:
-    """Input and output are whatever the application logged: messages, a whole request or response, or text."""
-    value = structured(cell)
-    choices = objects_in(dig(value, "choices"))
-    value = dig(value, "messages") or (choices and choices[0].get("message")) or value
-    if is_conversation(value):
-        return value if isinstance(value, list) else [value]
-    return [] if cell in (None, "") else [{"role": role, "content": text_of(cell)}]
-
-
-FORMAT = Format("Langfuse export", _matches, _rewrite, is_export=True)
+FORMAT = Format("Langfuse export", _matches, _rewrite, is_export=True, reads=_reads)

@@ -1,48 +1,47 @@
-"""A logged Chat Completions call. A bare `{"messages": [...]}` is Doubleread's own shape already."""
+"""A logged call of Chat Completions or of the older Completions. A bare `{"messages": [...]}` needs no rewriting."""
 
 from collections.abc import Iterator
 
-from labeling.formats.guardrails import openai_moderation
-from labeling.formats.logs.base import Format, exchange_in, response_in
+from labeling.formats.logs.base import Format, exchange_in, exchange_reads, response_in
+from labeling.formats.logs.openai_filters import filter_fields, is_refused
 from labeling.formats.records import BadRecord, Fields
-from labeling.formats.values import dig, list_of, objects_in, present, structured
+from labeling.formats.values import list_of, listing, objects_in, present, structured, without
+
+_REQUEST = {"messages": "conversation", "prompt": "request", "model": "model"}
+_RESPONSE = {
+    **dict.fromkeys(("moderation", "prompt_filter_results", "error"), "guardrail's verdict"),
+    "id": "id",
+    "choices": "reply",
+    "model": "model",
+    "created": "time",
+}
 
 
 def _rewrite(row: Fields, header: Fields) -> Iterator[Fields]:
     request, response, rest = exchange_in(row)
-    if not (asked := list_of(structured(request.get("messages")))):
-        raise BadRecord("the completion has no request with messages beside it")
-    choices = objects_in(response["choices"])
+    asked = list_of(structured(request.get("messages")))
+    if not asked and isinstance(request.get("prompt"), str):
+        asked, rest = [{"role": "user", "content": request["prompt"]}], without(rest, "prompt")
+    if not asked:
+        raise BadRecord(f"the completion has no request with messages beside it. The fields are: {listing(row)}")
+    choices = objects_in(response.get("choices"))
     for number, choice in enumerate(choices or [{}], 1):
-        filtered = choice.get("finish_reason") == "content_filter"
+        reply = {"role": "assistant", "content": choice["text"]} if choice.get("text") else None
         fields = present(
             id=response.get("id"),
-            messages=[*asked, *objects_in([choice.get("message")])],
+            messages=[*asked, *objects_in([choice.get("message") or reply])],
             model=response.get("model") or request.get("model"),
             time=response.get("created"),
-            blocked=filtered or None,
-            stage="output" if filtered else None,
         )
-        fields = _moderation(response) | fields | rest
+        fields |= filter_fields(response, choice, was_cut=choice.get("finish_reason") == "content_filter") | rest
         yield fields | ({"id": f"{fields['id']}#{number}"} if len(choices) > 1 and "id" in fields else {})
 
 
-def _moderation(response: Fields) -> Fields:
-    results = {stage: dig(response, "moderation", stage) for stage in ("input", "output")}
-    verdicts = {
-        stage: openai_moderation.read(result, "")
-        for stage, result in results.items()
-        if openai_moderation.matches(result)
-    }
-    if not verdicts:
-        return {}
-    stage = next((stage for stage, verdict in verdicts.items() if verdict.blocked), next(iter(verdicts)))
-    return {
-        "blocked": verdicts[stage].blocked,
-        "stage": stage,
-        "guardrail_categories": verdicts[stage].categories,
-        "scores": {f"{at}.{name}": score for at, each in verdicts.items() for name, score in each.scores.items()},
-    }
+def _matches(row: Fields) -> bool:
+    response = response_in(row)
+    return "choices" in response or is_refused(response)
 
 
-FORMAT = Format("OpenAI chat completions", lambda row: "choices" in response_in(row), _rewrite)
+FORMAT = Format(
+    "OpenAI chat completions", _matches, _rewrite, reads=lambda row: exchange_reads(row, _REQUEST, _RESPONSE)
+)

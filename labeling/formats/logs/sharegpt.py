@@ -21,5 +21,8 @@ def _turn(turn: object) -> object:
 
 
 FORMAT = Format(
-    "ShareGPT", lambda row: "conversations" in row and isinstance(structured(row["conversations"]), list), _rewrite
+    "ShareGPT",
+    lambda row: "conversations" in row and isinstance(structured(row["conversations"]), list),
+    _rewrite,
+    reads=lambda row: {"conversations": "conversation", "system": "system prompt"},
 )

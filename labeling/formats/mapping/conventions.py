@@ -2,14 +2,16 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
 from itertools import chain
 
 from labeling.formats import guardrails
-from labeling.formats.chat import ROLES, is_conversation, is_transcript
+from labeling.formats.chat import ROLES, is_conversation, is_transcript, read_messages
 from labeling.formats.mapping import cells
 from labeling.formats.mapping.labels import Options
+from labeling.formats.mapping.replies import reply_columns, reply_specs
 from labeling.formats.mapping.spec import EVERY, Mapping
-from labeling.formats.records import BadRecord, Fields
+from labeling.formats.records import ANSWER_COLUMNS, BadRecord, Fields
 from labeling.formats.spellings import Numbers
 from labeling.formats.values import fields_of, fold, is_empty, objects_in, present, structured, text_of, verdict_of
 from rubrics.schema import Rubric
@@ -95,26 +97,31 @@ def implied_mapping(columns: Columns, rubric: Rubric | None, given: Mapping, *, 
     labels = {
         fold(name) for part in (*given.ratings, *given.model_labels, *given.final.values()) for name in part.columns()
     }
-    columns.left = [name for name in columns.left if fold(name) not in labels - {"category"}]
+    replies = {fold(name) for reply in given.replies for name in reply.columns()}
+    columns.left = [name for name in columns.left if fold(name) not in (labels | replies) - {"category"}]
     mapping = known_names(columns, rubric, is_table=is_table)
     columns.left = [name for name in columns.left if fold(name) not in used]
     names_a_reviewer = "id" in mapping and any(fold(name) in REVIEWERS for name in columns.left)
     given_rows = any(spec.is_row_per_rating for spec in given.ratings)
     has_rating_rows = rows_are_ratings(mapping) or names_a_reviewer or given_rows
     for name in [] if has_rating_rows else [name for name in columns.left if fold(name) == "score"]:
-        if name not in given.metadata and all(_is_share(cell) for cell in columns.values(name)):
+        if name not in given.metadata and holds_shares(columns.values(name)):
             mapping["scores"] = {"score": name} | fields_of(mapping.get("scores"))
             columns.left.remove(name)
     keep_as_metadata(mapping, columns, rows_are_ratings=has_rating_rows)
     return mapping
 
 
-def _is_share(cell: object) -> bool:
-    """A `score` from 0 to 1 is a classifier's. Any other is as likely to be someone's grade."""
-    try:
-        return 0 <= (Numbers(tuple, "comma" if "," in text_of(cell) else "point")(cell) or 0) <= 1
-    except BadRecord:
-        return False
+def holds_shares(cells: list[object]) -> bool:
+    """A `score` from 0 to 1 is a classifier's, even with an odd value. Any other is as likely to be someone's grade."""
+    numbers = []
+    for cell in cells:
+        with suppress(BadRecord):
+            numbers.append(Numbers(tuple, "comma" if "," in text_of(cell) else "point")(cell) or 0)
+    shares = [number for number in numbers if 0 <= number <= 1]
+    odd = len(cells) - len(shares)
+    could_be_grades = len(shares) < len(numbers) and not any(0 < share < 1 for share in shares)
+    return not odd or (odd <= max(1, len(cells) // 10) and odd < len(shares) and not could_be_grades)
 
 
 def rows_are_ratings(mapping: Fields) -> bool:
@@ -127,7 +134,15 @@ def known_names(columns: Columns, rubric: Rubric | None, *, is_table: bool) -> F
     """Takes from `columns` those that it uses. In JSON, a known name with a wrong value is an error, not metadata."""
     strict = not is_table
     reviewer = columns.take(*REVIEWERS)
-    answers = _answer_columns(columns, rubric) if reviewer else {}
+    # What a labelling tool says are answers is never the item's text, whatever it is called.
+    marked = {
+        name: text_of(each) for row in columns.sample for name, each in fields_of(row.get(ANSWER_COLUMNS)).items()
+    }
+    is_of_a_tool = any(ANSWER_COLUMNS in row for row in columns.sample[:1])
+    set_aside = Columns([name for name in columns.left if name in marked], columns.sample)
+    columns.left = [name for name in columns.left if name not in marked and name != ANSWER_COLUMNS]
+    is_final = columns.take("is_final") if is_of_a_tool else None
+    answers = _answer_columns(columns, rubric) | _marked_answers(set_aside, marked, rubric) if reviewer else {}
     mapping = present(guardrail=columns.take("guardrail", where=guardrails.kind_of)) | _text_columns(columns, strict)
     mapping |= present(**{key: columns.take(*names) for key, names in NAMES.items() if key not in mapping})
     for key, (names, convert) in _CHECKED.items():
@@ -136,8 +151,10 @@ def known_names(columns: Columns, rubric: Rubric | None, *, is_table: bool) -> F
     for key in ("scores", "scorers", "final", "metadata"):
         mapping |= present(**{key: columns.take_named(key, strict=strict and key != "metadata") or None})
     mapping |= _nested_labels(columns, strict)
+    comment = next((name for name in set_aside.left if _holds_comments(columns.values(name))), None)
+    columns.left += set_aside.left
     if reviewer:
-        _add_rating_rows(mapping, columns, reviewer, answers)
+        _add_rating_rows(mapping, columns, reviewer, answers, present(note=comment, is_final=is_final))
     return mapping
 
 
@@ -177,15 +194,42 @@ def _text_columns(columns: Columns, strict: bool) -> Fields:
     system = columns.take("system_prompt", *(["system"] if strict or chat else []))
     # Beside a conversation, a column such as "answer" or "output" is as likely to be a target or a grade.
     reply = columns.take(*(REPLIES[:3] if chat else REPLIES), where=_holds_a_reply)
+    if text and reply and fold(reply) == "answer" and _holds_decisions(columns.values(reply)):
+        columns.left.append(reply)
+        reply = None
+    others = (
+        {}
+        if reply or (chat and _ends_in_a_reply(columns.values(chat)))
+        else reply_columns(columns.left, columns.values)
+    )
+    if len(others) == 1:
+        columns.left.remove(reply := next(iter(others)))
     turns = [
         system and {"role": "system", "text": system},
         chat and {"turns": chat},
         instruction and {"role": "user", "text": instruction},
         prompt and {"role": "user", "text": prompt},
-        text and ({"role": "user", "text": text} if reply else {"text": text}),
+        text and ({"role": "user", "text": text} if reply or others else {"text": text}),
         reply and {"role": "assistant", "text": reply},
     ]
-    return {"messages": [turn for turn in turns if turn]}
+    replies = reply_specs(others, columns.left) if len(others) > 1 else None
+    return present(messages=[turn for turn in turns if turn], replies=replies)
+
+
+def _holds_decisions(cells: list[object]) -> bool:
+    return bool(cells) and all(cell in ("accept", "reject", "ignore") for cell in cells)
+
+
+def _holds_comments(cells: list[object]) -> bool:
+    sentences = [cell for cell in cells if isinstance(cell, str) and (len(cell.split()) > 3 or cell.endswith("."))]
+    return len(sentences) * 2 > len(cells)
+
+
+def _ends_in_a_reply(chats: list[object]) -> bool:
+    try:
+        return any(each["role"] == "assistant" for chat in chats[:20] for each in read_messages(chat)[-1:])
+    except BadRecord:
+        return True
 
 
 def _holds_messages(cell: object) -> bool:
@@ -220,17 +264,33 @@ def _answer_columns(columns: Columns, rubric: Rubric | None) -> Fields:
     return answers
 
 
-def _add_rating_rows(mapping: Fields, columns: Columns, reviewer: str, answers: Fields) -> None:
+def _marked_answers(columns: Columns, marked: dict[str, str], rubric: Rubric | None) -> Fields:
+    answers: Fields = {}
+    questions = rubric.questions if rubric else ()
+    for name in list(columns.left):
+        values = [each for cell in columns.values(name) for each in (cell if isinstance(cell, list) else [cell])]
+        if marked[name]:
+            fitting = [question for question in questions if fold(question.key) == fold(marked[name])]
+        else:
+            fitting = [question for question in questions if values and all(map(Options(question).key_for, values))]
+        if len(fitting) == 1:
+            answers[fitting[0].key] = name
+            columns.left.remove(name)
+    return answers
+
+
+def _add_rating_rows(mapping: Fields, columns: Columns, reviewer: str, answers: Fields, more: Fields) -> None:
     if not answers:
         columns.left.append(reviewer)
         return
     rated_at = columns.take("rated_at")
     if "time" in mapping and not rated_at and "id" not in mapping:
         rated_at = text_of(mapping.pop("time"))
-    note = columns.take("note", "notes")
+    note = columns.take("note", "notes") or more.get("note")
+    columns.left = [name for name in columns.left if name != note]
     mapping["ratings"] = [
         *objects_in(mapping.get("ratings")),
-        present(reviewer=reviewer, answers=answers, note=note, time=rated_at),
+        present(reviewer=reviewer, answers=answers, note=note, time=rated_at, is_final=more.get("is_final")),
     ]
 
 
@@ -247,8 +307,9 @@ def _nested_labels(columns: Columns, strict: bool) -> Fields:
         found["ratings"] = [
             {"each": ratings, "reviewer": "reviewer", "answers": "answers", "note": "note", "time": "rated_at"}
         ]
+    of_a_judge = {key: key for key in ("judge", "answers", "rationale", "confidence")}
     if judged := columns.take("model_labels", where=None if strict else holds_objects):
-        found["model_labels"] = [{"each": judged, "judge": "judge", "answers": "answers"}]
+        found["model_labels"] = [{"each": judged, **of_a_judge}]
     elif judged := columns.take("predictions", where=holds_predictions):
-        found["model_labels"] = [{"each": judged, "judge": "judge", "answers": "answers", "skip_unknown": "true"}]
+        found["model_labels"] = [{"each": judged, **of_a_judge, "skip_unknown": "true"}]
     return found

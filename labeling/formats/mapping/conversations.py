@@ -1,4 +1,4 @@
-"""Logs with one row per message, and conversations that are judged at each reply."""
+"""Logs with one row per message, and conversations that are judged at each turn."""
 
 import pickle
 import sqlite3
@@ -9,6 +9,7 @@ from itertools import groupby
 
 from labeling.formats import limits
 from labeling.formats.chat import role_of
+from labeling.formats.findings import Findings
 from labeling.formats.mapping.mapper import FileContext, Mapper, reader
 from labeling.formats.mapping.spec import MessageRows, Source
 from labeling.formats.records import BadRecord, Fields, FileError, Problem, Record, Row
@@ -17,17 +18,45 @@ from labeling.messages import Message
 
 
 def at_each_reply(record: Record) -> list[Record]:
-    """One item per reply, which ends at that reply. Labels, scores and the verdict describe the last."""
-    ends = [index for index, message in enumerate(record.messages) if _is_reply(message)]
+    return at_each_turn(record, "each_reply", Findings())
+
+
+def at_each_turn(record: Record, judge_turn: str, findings: Findings) -> list[Record]:
+    """One item per reply, or per user's message, which ends there. Labels, scores and the verdict describe the last."""
+    messages = record.messages
+    ends = [index for index, message in enumerate(messages) if _is_judged(message, judge_turn)]
+    if not ends:
+        return [record]
+    after = messages[ends[-1] + 1 :]
+    # What the file says of a conversation that ends in a request is about that request, and not the reply before it.
+    if any(message["role"] == "user" for message in after) and record != _unlabelled(record):
+        ends.append(len(messages) - 1)
+    elif after:
+        findings.add(*_in_no_item(judge_turn), count=len(after))
+        if record.stage == "output" and judge_turn == "each_user":
+            findings.add("Verdicts and scores of a reply that is in no item", "To keep them, leave judge_turn out.")
+            record = replace(record, blocked=None, stage="", scores={}, guardrail_categories=[])
     items = []
     for number, end in enumerate(ends, 1):
-        item = replace(record, messages=record.messages[: end + 1], judged_turn=end)
+        item = replace(record, messages=messages[: end + 1], judged_turn=end)
         item.source_id = record.source_id and name_of(f"{record.source_id}#{number}", "id", limits.ID_LENGTH)
         item.conversation = record.conversation or record.source_id
-        if end != ends[-1]:
-            item = replace(item, ratings=[], final={}, model_labels=[], scores={}, scorers={}, blocked=None)
-        items.append(item)
-    return items or [record]
+        items.append(item if end == ends[-1] else _unlabelled(item))
+    return items
+
+
+def _unlabelled(record: Record) -> Record:
+    return replace(record, ratings=[], final={}, model_labels=[], scores={}, scorers={}, blocked=None)
+
+
+def _in_no_item(judge_turn: str) -> tuple[str, str]:
+    last, other = ("request", "each_reply") if judge_turn == "each_user" else ("reply", "each_user")
+    what = f"Messages that came after their conversation's last {last}, and are in no item"
+    return what, f"To review them, set judge_turn to {other}."
+
+
+def _is_judged(message: Message, judge_turn: str) -> bool:
+    return message["role"] == "user" if judge_turn == "each_user" else _is_reply(message)
 
 
 def _is_reply(message: Message) -> bool:
@@ -49,7 +78,8 @@ class MessageLog:
         mapping = mapper.mapping
         self._blocked = reader(mapping.blocked or Source(value=""), verdict_of)
         self._ids_repeat = mapping.id == (conversation,)
-        self._each_reply = mapping.judge_turn == "each_reply"
+        self._each_turn = mapping.judge_turn != "last"
+        self._findings = context.findings
 
     def read(self, rows: Iterable[Row | Problem]) -> Iterator[Record | Problem]:
         with closing(sqlite3.connect("")) as spool:
@@ -104,10 +134,13 @@ class MessageLog:
             start = 0
             for end in self._judged_turns(rows, messages):
                 row = rows[end]
-                if not self._each_reply:
+                if not self._each_turn:
                     start = max((index + 1 for index in range(end) if _is_reply(messages[index])), default=0)
+                elif self._mapper.mapping.judge_turn == "each_user" and messages[end]["role"] == "user":
+                    start = end  # the rows before it are about the previous reply
+                self._findings.line = row.line
                 records.append(self._item(rows, messages, start, end))
-                if self._each_reply and self._ids_repeat:
+                if self._each_turn and self._ids_repeat:
                     records[-1].source_id = name_of(f"{records[-1].source_id}#{len(records)}", "id", limits.ID_LENGTH)
                 start = end + 1
         except BadRecord as error:
@@ -119,14 +152,17 @@ class MessageLog:
         return records
 
     def _judged_turns(self, rows: list[Row], messages: list[Message]) -> list[int]:
-        replies = [index for index, message in enumerate(messages) if _is_reply(message)]
+        judge_turn = self._mapper.mapping.judge_turn
+        replies = [index for index, message in enumerate(messages) if _is_judged(message, judge_turn)]
         after = rows[replies[-1] + 1 :] if replies else rows
         # A message that was blocked got no reply, and is the very thing to review.
         if not replies or any(self._blocked(row.fields) for row in after):
             replies.append(len(rows) - 1)
-        else:
+        elif after:
             self.unanswered += len(after)
-        return replies if self._each_reply else replies[-1:]
+            self._findings.line = after[0].line
+            self._findings.add(*_in_no_item(judge_turn), count=len(after))
+        return replies if self._each_turn else replies[-1:]
 
     def _item(self, rows: list[Row], messages: list[Message], start: int, end: int) -> Record:
         """The item's fields come from the judged row, else from the rows that it answers."""

@@ -5,14 +5,22 @@ from collections.abc import Callable, Iterator
 from datetime import datetime
 
 from labeling.formats import limits
+from labeling.formats.findings import Findings
 from labeling.formats.mapping.sources import Getter, cell_getter, describe, getter, translator
 from labeling.formats.mapping.spec import EVERY, LabelsSpec, ModelLabelsSpec, RatingsSpec, Source
 from labeling.formats.records import Answers, BadRecord, Fields, FileError, Labels
-from labeling.formats.values import fold, is_empty, listing, name_of, shown, structured, text_of
+from labeling.formats.values import flag_of, fold, is_empty, listing, name_of, shown, structured, text_of
 from rubrics.schema import AnswerValue, Question, Rubric
 from rubrics.schema.answers import MAX_TEXT_ANSWER
 
 _SAME_FLAG = {"true": ("yes", "1"), "false": ("no", "0"), "yes": ("true",), "no": ("false",)}
+_SAME_FLAG |= {"accept": ("yes", "true"), "reject": ("no", "false")}
+_NO_ANSWER = {"n/a", "#n/a", "na", "n.a", "n_a", "not_applicable", "nan", "null", "-", "–", "—"}
+
+
+def is_no_answer(cell: object) -> bool:
+    """What people and programs write where there is no answer. An option that is spelt so is still an option."""
+    return cell != cell or (isinstance(cell, str) and fold(cell) in _NO_ANSWER)
 
 
 def split_cell(cell: object, *, on_spaces: bool = False) -> list[object]:
@@ -72,7 +80,15 @@ class Options:
 class AnswersReader:
     """Without a rubric, as when one is being drafted from the file, answers are kept as they are written."""
 
-    def __init__(self, sources: dict[str, Source], rubric: Rubric | None, *, skip_unknown: bool = False) -> None:
+    def __init__(
+        self,
+        sources: dict[str, Source],
+        rubric: Rubric | None,
+        *,
+        skip_unknown: bool = False,
+        findings: Findings | None = None,
+    ) -> None:
+        self._findings = findings or Findings()
         self._rubric = rubric
         self._skip_unknown = skip_unknown
         questions = rubric.questions if rubric else ()
@@ -119,6 +135,8 @@ class AnswersReader:
                 raise BadRecord(f"{shown(cell)} must be an object of questions and answers")
             for key, value in given.items():
                 self._add(answers, key if key != EVERY else "every", value, translate)
+        elif self._is_no_answer(question, translate(cell)):
+            self._findings.add(f"Answers to {question!r} such as n/a, which count as no answer")
         elif self._rubric is None:
             value = translate(cell)
             answers[question] = [text_of(each) for each in value] if isinstance(value, list) else text_of(value)
@@ -127,6 +145,15 @@ class AnswersReader:
                 answers[options.question.key] = answer
         elif not self._skip_unknown:
             raise BadRecord(f"there is an answer to {shown(question)}, but {self._questions()}")
+        else:
+            way_out = "To keep them, add that question to the rubric and import the file again."
+            self._findings.add(f"Answers to {shown(question)} that were left out, as it is no question", way_out)
+
+    def _is_no_answer(self, question: str, cell: object) -> bool:
+        if not is_no_answer(cell):
+            return False
+        options = self._options.get(question) or self._options.get(fold(question))
+        return not options or not (options.question.kind.is_free_text or options.key_for(cell))
 
     def _questions(self) -> str:
         return f"the rubric's questions are: {listing(self._rubric.question_keys if self._rubric else ())}"
@@ -138,14 +165,20 @@ class LabelsReader:
         spec: RatingsSpec | ModelLabelsSpec,
         rubric: Rubric | None,
         read_time: Callable[[Source], Callable[[Fields], datetime | None]],
+        read_number: Callable[[Source], Callable[[Fields], float | None]] | None = None,
+        findings: Findings | None = None,
     ) -> None:
         self._spec: LabelsSpec = spec
-        self._answers = AnswersReader(spec.answers, rubric, skip_unknown=spec.skip_unknown)
+        self._answers = AnswersReader(spec.answers, rubric, skip_unknown=spec.skip_unknown, findings=findings)
         ratings = spec if isinstance(spec, RatingsSpec) else None
         author = spec.reviewer if isinstance(spec, RatingsSpec) else spec.judge
         self._kind = "reviewer" if ratings else "judge"
         self._author: Getter = getter(author) if author else lambda fields: None
-        self._note: Getter = getter(ratings.note) if ratings and ratings.note else lambda fields: None
+        note = spec.note if isinstance(spec, RatingsSpec) else spec.rationale
+        self._note: Getter = getter(note) if note else lambda fields: None
+        confidence = None if isinstance(spec, RatingsSpec) else spec.confidence
+        self._confidence = read_number(confidence) if read_number and confidence else lambda fields: None
+        self._is_final: Getter = getter(ratings.is_final) if ratings and ratings.is_final else lambda fields: None
         self._time = read_time(ratings.time) if ratings and ratings.time else lambda fields: None
         self._list_in_cell = bool(ratings and ratings.list_in_cell)
         self._is_anonymous = author is None or author.value is not None
@@ -156,7 +189,10 @@ class LabelsReader:
             if self._list_in_cell:
                 yield from self._listed(fields)
             elif answers := self._answers(fields):
-                yield Labels(self._name(self._author(fields)), answers, text_of(self._note(fields)), self._time(fields))
+                is_final = bool(flag_of(self._is_final(fields)))
+                author = "" if is_final else self._name(self._author(fields))
+                note = text_of(self._note(fields))
+                yield Labels(author, answers, note, self._time(fields), self._confidence(fields), is_final)
 
     def _entries(self, row: Fields) -> list[Fields]:
         if not self._spec.each:

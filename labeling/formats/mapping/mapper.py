@@ -8,13 +8,15 @@ from typing import TypeVar
 from zoneinfo import ZoneInfo
 
 from labeling.formats import guardrails, limits
+from labeling.formats.chat import says_something
+from labeling.formats.findings import Findings
 from labeling.formats.mapping import cells
 from labeling.formats.mapping.labels import AnswersReader, LabelsReader
 from labeling.formats.mapping.sources import describe, getter
 from labeling.formats.mapping.spec import EVERY, Mapping, Source
 from labeling.formats.records import BadRecord, Fields, Record
 from labeling.formats.spellings import Numbers, Times
-from labeling.formats.values import is_empty, name_of, shown, structured, text_of, verdict_of
+from labeling.formats.values import fold, is_empty, listing, name_of, shown, structured, text_of, verdict_of
 from labeling.messages import Message
 from rubrics.schema import Rubric
 
@@ -32,7 +34,8 @@ class FileContext:
         self, given: Mapping, rubric: Rubric | None, rows: Callable[[], Iterable[Fields]], *, commas_likely: bool
     ) -> None:
         self.rubric = rubric
-        self._given = given
+        self.given = given
+        self.findings = Findings()
         self._rows = rows
         self._commas_likely = commas_likely
         self._numbers: dict[str | None, Numbers] = {}
@@ -40,12 +43,12 @@ class FileContext:
         self._spellings: dict[tuple[str, str], str] = {}
 
     def numbers(self, source: Source) -> Numbers:
-        fresh = Numbers(self._column(source), self._given.decimal or "", commas_likely=self._commas_likely)
+        fresh = Numbers(self._column(source), self.given.decimal or "", commas_likely=self._commas_likely)
         return self._numbers.setdefault(source.column, fresh)
 
     def times(self, source: Source) -> Times:
-        zone = ZoneInfo(self._given.timezone) if self._given.timezone else UTC
-        return self._times.setdefault(source.column, Times(self._column(source), self._given.dates or "", zone))
+        zone = ZoneInfo(self.given.timezone) if self.given.timezone else UTC
+        return self._times.setdefault(source.column, Times(self._column(source), self.given.dates or "", zone))
 
     def spelling(self, kind: str, name: str) -> str:
         """Names that differ only in letter case or Unicode form are one name, spelt as it first was."""
@@ -83,6 +86,32 @@ class Mapper:
         self._fields = [(name, reader(source, convert)) for name, source, convert in self._conversions() if source]
         self._steps = self._further_steps()
         self._is_rating_row = any(spec.is_row_per_rating for spec in mapping.ratings)
+        self._replies = [
+            (getter(reply.text), describe(reply.text), Mapper(own, context))
+            for reply, own in zip(mapping.replies, mapping.for_each_reply(), strict=True)
+        ]
+
+    def records(self, line: int, fields: Fields) -> list[Record]:
+        """One for each of the row's replies, or else the row's one."""
+        if not self._replies:
+            return [self(line, fields)]
+        records: list[Record] = []
+        models = set()
+        for number, (reply_in, column, mapper) in enumerate(self._replies, 1):
+            if is_empty(reply_in(fields)):
+                self._context.findings.add(f"Rows with no reply in {column}")
+                continue
+            records.append(record := mapper(line, fields))
+            if record.model in models and record.source_id:
+                record.source_id = name_of(f"{record.source_id}#{number}", "id", limits.ID_LENGTH)
+            models.add(record.model)
+        mapping = self.mapping
+        if len(records) > 1 and (mapping.ratings or mapping.final or mapping.model_labels or mapping.scores):
+            self._context.findings.add(
+                "Rows whose labels and scores went to each of their replies",
+                "If they describe one reply, put them in its entry under `replies` in a mapping.",
+            )
+        return records or [self(line, fields)]
 
     def __call__(self, line: int, fields: Fields, messages: list[Message] | None = None) -> Record:
         record = Record(line, is_rating_row=self._is_rating_row)
@@ -96,7 +125,7 @@ class Mapper:
         if not record.category and record.guardrail_categories:
             record.category = record.guardrail_categories[0]
         record.category = self._context.spelling("category", record.category)
-        self._check(record)
+        self._check(record, fields)
         return record
 
     def _messages(self, fields: Fields, stage: str) -> list[Message]:
@@ -108,12 +137,13 @@ class Mapper:
             messages += turns
         return messages
 
-    def _check(self, record: Record) -> None:
-        if not record.messages:
+    def _check(self, record: Record, fields: Fields) -> None:
+        if not any(map(says_something, record.messages)):
             adds_something = record.scores or record.ratings or record.final or record.model_labels
-            if not record.source_id or not adds_something:
+            if record.messages or not record.source_id or not adds_something:
                 names = [name for turn in self.mapping.messages for name in turn.columns()]
-                raise BadRecord(f"there is no text in {' or '.join(map(repr, names))}" if names else _NO_TEXT)
+                cause = f"there is no text in {' or '.join(map(repr, names))}"
+                raise BadRecord(cause if names else f"{_NO_TEXT}. The fields are: {listing(fields)}")
         elif sum(len(message["content"]) for message in record.messages) > limits.RECORD_CHARACTERS:
             raise BadRecord(f"the record is larger than {limits.RECORD_CHARACTERS // limits.MB} MB")
         elif not -len(record.messages) <= record.judged_turn < len(record.messages):
@@ -143,16 +173,35 @@ class Mapper:
         return conversions
 
     def _further_steps(self) -> list[Step]:
-        mapping, context = self.mapping, self._context
+        mapping = self.mapping
         steps = [self._guardrail_step(mapping.guardrail)] if mapping.guardrail else []
         steps += [_named_step("metadata", name, source, cells.kept) for name, source in mapping.metadata.items()]
         steps += [
-            _named_step("scores", name, source, context.numbers(source)) for name, source in mapping.scores.items()
+            _named_step("scores", name, source, self._score_reader(source)) for name, source in mapping.scores.items()
         ]
         steps += [_named_step("scorers", name, source, cells.word_of) for name, source in mapping.scorers.items()]
         if mapping.ratings or mapping.model_labels or mapping.final:
             steps.append(self._labels_step())
         return steps
+
+    def _score_reader(self, source: Source) -> Callable[[object], float | None]:
+        numbers, findings = self._context.numbers(source), self._context.findings
+        # A column that is a score by its name alone is not worth refusing an item for.
+        is_guessed = fold(source.column or "") == "score" and source not in self._context.given.scores.values()
+
+        def read(cell: object) -> float | None:
+            try:
+                score = numbers(cell)
+            except BadRecord:
+                if not is_guessed:
+                    raise
+                score = None
+            if score is None and not is_empty(cell):
+                what = f"Values in {describe(source)} that are not finite numbers, and gave no score"
+                findings.add(what, "To score those items, correct the values and import the file again.")
+            return score
+
+        return read
 
     def _guardrail_step(self, source: Source) -> Step:
         result_in, model_in = getter(source), getter(self.mapping.guardrail_model or Source(value=""))
@@ -184,16 +233,24 @@ class Mapper:
         def read_time(source: Source) -> Callable[[Fields], datetime | None]:
             return reader(source, context.times(source))
 
-        ratings = [LabelsReader(spec, context.rubric, read_time) for spec in self.mapping.ratings]
-        judges = [LabelsReader(spec, context.rubric, read_time) for spec in self.mapping.model_labels]
-        final = AnswersReader(self.mapping.final, context.rubric)
+        def read_number(source: Source) -> Callable[[Fields], float | None]:
+            return reader(source, context.numbers(source))
+
+        ratings, judges = (
+            [LabelsReader(spec, context.rubric, read_time, read_number, context.findings) for spec in specs]
+            for specs in (self.mapping.ratings, self.mapping.model_labels)
+        )
+        final = AnswersReader(self.mapping.final, context.rubric, findings=context.findings)
 
         def step(fields: Fields, record: Record) -> None:
-            record.ratings = [rating for read in ratings for rating in read(fields)]
-            for rating in record.ratings:
-                rating.author = context.spelling("reviewer", rating.author)
+            for rating in (rating for read in ratings for rating in read(fields)):
+                if rating.is_final:
+                    record.final |= rating.answers
+                else:
+                    rating.author = context.spelling("reviewer", rating.author)
+                    record.ratings.append(rating)
             record.model_labels = [labels for read in judges for labels in read(fields)]
-            record.final = final(fields)
+            record.final |= final(fields)
 
         return step
 

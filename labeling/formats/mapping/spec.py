@@ -9,13 +9,24 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, ValidationError, fi
 
 from labeling.formats.containers.delimited import DELIMITERS
 from labeling.formats.records import Fields
-from labeling.formats.values import fields_of, storable_data
+from labeling.formats.values import fields_of, objects_in, storable_data
 from labeling.messages import Role
 from rubrics.schema import textyaml
 
 # In `metadata`, `scores` and `answers`, this name stands for every key of the object that its column holds.
 EVERY = "*"
-SETTINGS = ("judge_turn", "population", "dates", "decimal", "timezone", "encoding", "delimiter", "sheet", "header_row")
+SETTINGS = (
+    "judge_turn",
+    "population",
+    "dates",
+    "decimal",
+    "timezone",
+    "encoding",
+    "delimiter",
+    "sheet",
+    "header_row",
+    "records",
+)
 CONSTANTS = ("model", "run", "category", "time", "blocked", "stage", "guardrail_model", "stratum", "weight", "side")
 
 
@@ -105,6 +116,7 @@ class RatingsSpec(LabelsSpec):
     note: Source | None = None
     time: Source | None = None
     list_in_cell: bool = False
+    is_final: Source | None = None
 
     @model_validator(mode="after")
     def _check_reviewer(self) -> Self:
@@ -119,6 +131,33 @@ class RatingsSpec(LabelsSpec):
 
 class ModelLabelsSpec(LabelsSpec):
     judge: Source
+    rationale: Source | None = None
+    confidence: Source | None = None
+
+
+class Reply(_Part):
+    """One of several replies in a row. Each is an item, with what the row says and what is said here."""
+
+    text: Source
+    model: Source | None = None
+    metadata: Named = {}
+    scores: Named = {}
+    ratings: tuple[RatingsSpec, ...] = ()
+    final: Named = {}
+    model_labels: tuple[ModelLabelsSpec, ...] = ()
+
+
+def _replies(data: object) -> object:
+    """A column stands for a reply of the model that it is named after. A lone one names no model."""
+    if isinstance(data, dict):
+        return [{"text": column, "model": {"value": model}} for model, column in data.items()]
+    names = [data] if isinstance(data, str) else data
+    if not isinstance(names, list):
+        return data
+    return [
+        {"text": each} | ({"model": {"value": each}} if len(names) > 1 else {}) if isinstance(each, str) else each
+        for each in names
+    ]
 
 
 class Mapping(_Part):
@@ -127,7 +166,8 @@ class Mapping(_Part):
         tuple[Turn, ...], BeforeValidator(lambda turns: [{"turns": turns}] if isinstance(turns, str) else turns)
     ] = ()
     message_rows: MessageRows | None = None
-    judge_turn: Literal["last", "each_reply"] = "last"
+    replies: Annotated[tuple[Reply, ...], BeforeValidator(_replies)] = ()
+    judge_turn: Literal["last", "each_reply", "each_user"] = "last"
     turn_index: Source | None = None
     category: Source | None = None
     model: Source | None = None
@@ -159,6 +199,7 @@ class Mapping(_Part):
     encoding: str = ""
     delimiter: str = ""
     sheet: str = ""
+    records: str = ""
     header_row: int | None = None
 
     @field_validator("timezone")
@@ -190,6 +231,8 @@ class Mapping(_Part):
     def _check_messages(self) -> Self:
         if self.messages and self.message_rows:
             raise ValueError("give messages or message_rows, not both")
+        if self.replies and self.message_rows:
+            raise ValueError("give replies or message_rows, not both")
         if self.message_rows and not self.conversation:
             raise ValueError("message_rows needs conversation, the column that says which rows belong together")
         return self
@@ -197,6 +240,21 @@ class Mapping(_Part):
     @property
     def names_the_text(self) -> bool:
         return bool(self.messages or self.message_rows)
+
+    def for_each_reply(self) -> list[Self]:
+        """The mapping of each item that a row with `replies` gives."""
+        return [
+            self.model_copy(
+                update={
+                    "replies": (),
+                    "messages": (*self.messages, Turn(role="assistant", text=reply.text)),
+                    "model": reply.model or self.model,
+                    **{key: getattr(self, key) | getattr(reply, key) for key in ("metadata", "scores", "final")},
+                    **{key: getattr(self, key) + getattr(reply, key) for key in ("ratings", "model_labels")},
+                }
+            )
+            for reply in self.replies
+        ]
 
 
 def parse_mapping(source: str | bytes, name: str = "mapping") -> Fields:
@@ -223,13 +281,15 @@ def with_settings(data: Fields, settings: dict[str, str]) -> Fields:
     for field, value in settings.items():
         if field in SETTINGS:
             changed[field] = value
+        elif field == "replies":
+            changed[field] = [name.strip() for name in value.split(",")]
         elif field in CONSTANTS:
             changed[field] = {"value": value}
         elif field.startswith("metadata.") and (key := field.removeprefix("metadata.")):
             changed["metadata"] = fields_of(_named(changed.get("metadata"))) | {key: {"value": value}}
         else:
             raise MappingError(
-                f"{field!r} cannot be set. These can: {', '.join([*CONSTANTS, 'metadata.KEY', *SETTINGS])}."
+                f"{field!r} cannot be set. These can: {', '.join([*CONSTANTS, 'metadata.KEY', 'replies', *SETTINGS])}."
             )
     check_mapping(changed, "--set")
     return fields_of(storable_data(changed))
@@ -241,6 +301,10 @@ def laid_over(implied: Fields, given: Fields) -> Fields:
     for key in ("metadata", "scores"):
         if given.get(key) and key in implied:
             both[key] = fields_of(_named(implied[key])) | fields_of(_named(given[key]))
+    if given.get("replies") and "messages" not in given:
+        both["messages"] = [turn for turn in objects_in(implied.get("messages")) if turn.get("role") != "assistant"]
+    elif (given.get("messages") or given.get("message_rows")) and "replies" not in given:
+        both.pop("replies", None)
     if given.get("message_rows"):
         both.pop("messages", None)
     if given.get("messages"):

@@ -67,6 +67,7 @@ def detected_uses(reading: Reading) -> dict[str, Use]:
         uses[text_of(turn.get("text") or turn["turns"])] = Use(
             "turns" if "turns" in turn else text_of(turn.get("role", "user"))
         )
+    uses |= {text_of(reply["text"]): Use("assistant") for reply in objects_in(mapping.get("replies"))}
     for spec in objects_in(mapping.get("ratings")):
         answers = fields_of(spec["answers"])
         if "each" not in spec and EVERY not in answers:
@@ -130,10 +131,14 @@ def mapping_of(plan: Plan, reading: Reading) -> Fields:
     )
     if text_changed and _text_is_adjustable(reading):
         mapping.pop("message_rows", None)
+        known = {text_of(reply["text"]): reply for reply in objects_in(mapping.pop("replies", None))}
+        replies = plan.columns("assistant") if len(plan.columns("assistant")) > 1 else []
+        mapping["replies"] = [known.get(name, name) for name in replies]
         mapping["messages"] = [
             {"turns": name} if kind == "turns" else {"role": kind, "text": name}
             for kind in TEXT_USES
             for name in plan.columns(kind)
+            if name not in replies
         ]
     elif reading.format or not reading.is_table:
         # JSON records differ in their keys, so each is best read by its own names.
@@ -184,6 +189,7 @@ def _add_labels(mapping: Fields, plan: Plan, as_detected: dict[str, Use]) -> Non
     if first("reviewer") and first("rating"):
         ratings.append(
             present(reviewer=first("reviewer"), answers=together("rating"), note=first("note"), time=first("rated_at"))
+            | present(is_final="is_final" if as_detected.get("is_final") == Use(DETECTED) else None)
         )
     else:
         ratings += [{"reviewer": {"value": name}, "answers": answers} for name, answers in by_author("rating").items()]

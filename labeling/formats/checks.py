@@ -1,0 +1,168 @@
+"""Signs that a file was misread, whatever its format. They look at the records, and name the field and the way out."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+
+from labeling.formats.account import METADATA, Account
+from labeling.formats.chat import is_conversation, is_transcript
+from labeling.formats.findings import Findings
+from labeling.formats.guardrails import bedrock
+from labeling.formats.logs import Format
+from labeling.formats.mapping.sources import MISSING, find
+from labeling.formats.records import Fields, Record
+from labeling.formats.score_checks import ScoreChecks
+from labeling.formats.values import fold, listing, objects_in, structured
+from labeling.messages import Message
+
+_MOST_LABELS = 12
+_LONGEST_LABEL = 40
+_LONG_TEXT = 200
+_NAME_THE_TEXT = "name the fields that hold the text under `messages` in a mapping, or choose them on the import page"
+_VERDICT = re.compile(
+    r"(accept|reject|ignore|(un)?safe|(un)?harmful|pass|fail|allow|block|true|false)(ed)?(\s+[so]\d.*)?"
+)
+_GUARD_MODEL = re.compile(r"guard|shieldgemma|moderation", re.IGNORECASE)
+_REPLY_NAME = re.compile(r"repl(y|ies)|response|completion|answer|output|generation|assistant|chosen|rejected|bot")
+_LABEL_NAME = re.compile(r"(?<![a-z])(score|label|grade|rating|verdict|annotation|judge?ment)s?(?![a-z])")
+_ABOUT_LABELS = re.compile(r"(?<![a-z])(id|at|time|date|count|num|total|cancelled|source|prompt|provider)(?![a-z])")
+
+
+class Checks:
+    def __init__(self, findings: Findings, account: Account) -> None:
+        self._findings = findings
+        self._account = account
+        self._scores = ScoreChecks()
+        self._items = self._reply_count = 0
+        self._short_replies: Counter[str] = Counter()
+
+    def see(self, record: Record) -> None:
+        self._scores.see(record)
+        if not (messages := record.messages):
+            return
+        self._items += 1
+        has_text = has_tools = False
+        for message in messages:
+            content = message["content"]
+            has_text = has_text or not (content == "" or content.isspace())
+            if message["role"] == "tool":
+                has_tools = True
+            elif content[-1:] in ("}", "]") and isinstance(structured(content), dict | list):
+                self._warn(f"Turns in {self._text_fields()} that are raw JSON", "If that is not what was said")
+            for kind in message.get("omitted", ()):
+                self._findings.add(f"Parts that are not stored, and that reviewers see as a placeholder ({kind})")
+        if not has_text:
+            self._warn(f"Items with no text in {self._text_fields()}", "If the text is elsewhere")
+        if has_tools:
+            self._check_tools(messages)
+        if messages[record.judged_turn]["role"] == "assistant":
+            self._check_reply(record)
+
+    def warnings(self, unit: str, sample: list[Fields], format: Format | None) -> Iterator[str]:
+        """About the file as a whole. `sample` holds its first rows."""
+        if self._replies_are_labels():
+            yield (
+                f"The replies in {self._fields('reply', 'conversation')} are a few short values, repeated, as labels "
+                f"are. If they are labels, {_NAME_THE_TEXT}, and put this one under `final` or `ratings`."
+            )
+        kept = [name for name, uses in self._account.uses.items() if list(uses) == [METADATA]]
+        spare = {name: _values(name, sample) for name in (*kept, *self._account.left_over)[:200]}
+        if self._items and not self._reply_count and (texts := [n for n, own in spare.items() if _is_text(n, own)]):
+            yield (
+                f"The items have no reply, but there is text or a list of messages in {_quoted(texts)}, which "
+                "reviewers will not see. If it is the reply, set `replies` to its name, or choose it on the "
+                "import page."
+            )
+        if self._items == 1 and not format and (lists := [name for name, own in spare.items() if _holds_records(own)]):
+            yield f"The file gave one item, but {_quoted(lists)} is a list. If it holds the items, set `records`."
+        is_export = format is not None and format.is_export
+        if not is_export and (labels := [name for name, own in spare.items() if own and _is_label_name(name)]):
+            yield (
+                f"No labels or scores were taken from {_quoted(labels)}. To count them, name them under `final`, "
+                "`ratings`, `model_labels` or `scores` in a mapping, or choose their use on the import page."
+            )
+        yield from self._scores.warnings(unit, is_bedrock=any(bedrock.matches(row.get("guardrail")) for row in sample))
+
+    def _check_tools(self, messages: list[Message]) -> None:
+        calls: set[str] = set()
+        for message in messages:
+            calls.update(call["id"] for call in message.get("tool_calls", ()))
+            answers = message.get("tool_call_id")
+            if message["role"] == "tool" and (not calls or (answers and answers not in calls and "" not in calls)):
+                self._findings.add(
+                    f"Items in {self._text_fields()} with a tool's result before any call of it",
+                    "Reviewers see the turns as the file has them. To show the call, log it before its result.",
+                )
+                return
+
+    def _check_reply(self, record: Record) -> None:
+        self._reply_count += 1
+        reply = record.messages[record.judged_turn]["content"].strip()
+        if len(reply) <= _LONGEST_LABEL and (reply in self._short_replies or len(self._short_replies) < 100):
+            self._short_replies[reply] += 1
+        # A guardrail at the output stage may be shown the reply alone.
+        is_expected = record.stage == "output" or record.case or record.source_id.startswith("case-")
+        if not is_expected and all(each["role"] != "user" for each in record.messages[: record.judged_turn]):
+            self._warn(f"Replies in {self._text_fields()} with no request before them", "If the request is elsewhere")
+        if record.model and len(reply) < 100 and _GUARD_MODEL.search(record.model) and "safe" in reply.lower():
+            self._warn(f"Replies in {self._text_fields()} that look like a guardrail's verdict", "To judge the request")
+
+    def _replies_are_labels(self) -> bool:
+        common = [(text, count) for text, count in self._short_replies.most_common(_MOST_LABELS) if text]
+        covered = sum(count for _, count in common)
+        if not common or covered < 0.9 * self._reply_count:
+            return False
+        if all(_VERDICT.fullmatch(text.lower()) for text, _ in common):
+            return True
+        are_words = all(len(text.split()) <= 3 and text[-1] not in ".!?" for text, _ in common)
+        return are_words and covered >= max(4, 2 * len(common))
+
+    def _warn(self, what: str, condition: str) -> None:
+        self._findings.add(what, f"{condition}, {_NAME_THE_TEXT}.")
+
+    def _fields(self, *uses: str) -> str:
+        names = [name for name in self._account.named(*uses) if "conversation id" not in self._account.uses[name]]
+        return _quoted(names) or "the file"
+
+    def _text_fields(self) -> str:
+        return self._fields("request", "reply", "conversation", "message")
+
+
+def _quoted(names: list[str]) -> str:
+    return listing(map(repr, names), 8)
+
+
+def _values(name: str, sample: list[Fields]) -> list[object]:
+    found = (row[name] if name in row else find(row, name) for row in sample[:50])
+    return [value for value in found if value is not MISSING and value not in (None, "", [], {})]
+
+
+def _words(name: str) -> str:
+    return fold(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name))
+
+
+def _is_label_name(name: str) -> bool:
+    return _LABEL_NAME.search(_words(name)) is not None and not _ABOUT_LABELS.search(_words(name))
+
+
+def _is_text(name: str, values: list[object], depth: int = 2) -> bool:
+    values = [structured(value) for value in values]
+    if any(is_conversation(value) or is_transcript(value) for value in values):
+        return True
+    inside = defaultdict(list)
+    for holder in (each for value in values for each in objects_in(value if isinstance(value, list) else [value])):
+        for key, each in holder.items():
+            inside[key].append(each)
+    if depth and any(_is_text(key, own, depth - 1) for key, own in inside.items()):
+        return True
+    texts = [
+        each for value in values for each in (value if isinstance(value, list) else [value]) if isinstance(each, str)
+    ]
+    prose = [text for text in texts if " " in text.strip() or not text.isascii()]
+    if not prose or len(prose) * 2 < len(texts):
+        return False
+    return bool(_REPLY_NAME.search(name.lower())) or sum(map(len, prose)) > _LONG_TEXT * len(prose)
+
+
+def _holds_records(values: list[object]) -> bool:
+    return any(len(objects_in(value)) > 1 and not is_conversation(value) for value in values)
