@@ -29,6 +29,7 @@ class CategoryRow:
     question: Question | None
     cell: Cell | None
     awaits_fresh_sample: bool = False
+    is_untested: bool = False
 
     @property
     def total(self) -> int:
@@ -57,7 +58,7 @@ class Status:
 
     @property
     def measured(self) -> list[CategoryRow]:
-        return [row for row in self.categories if row.cell and row.cell.verdict != "too_few"]
+        return [row for row in self.categories if row.cell and (row.cell.verdict != "too_few" or row.is_untested)]
 
     @property
     def labelled(self) -> int:
@@ -101,13 +102,16 @@ def project_status(project: Project, viewer: User | None = None) -> Status:
 def _row(name: str, states: dict[str, int], questions: tuple[Question, ...], verdicts: Verdicts) -> CategoryRow:
     found = [(q, cell) for q in questions if (cell := verdicts.cells.get(q.key, {}).get(name))]
     # After a change of meaning a category is still held back, although nothing has been rated under the new one.
-    cells = [(q, cell) for q, cell in found if cell.items or cell.verdict == "revise"]
-    # A question that is rarely asked must not hide the verdict on the others.
-    judged = [pair for pair in cells if pair[1].verdict != "too_few"] or cells
+    untested = {key for key, category in verdicts.untested if category == name}
+    cells = [(q, cell) for q, cell in found if cell.items or cell.verdict == "revise" or q.key in untested]
+    # A question that is rarely asked must not hide the verdict on the others, nor they one that has lost its verdict.
+    judged = [(q, cell) for q, cell in cells if cell.verdict != "too_few" or q.key in untested] or cells
     if not judged:
         return CategoryRow(name, states, None, None)
     question, worst = min(judged, key=lambda pair: worst_first(pair[1]))
-    return CategoryRow(name, states, question, worst, (question.key, name) in verdicts.uncleared)
+    return CategoryRow(
+        name, states, question, worst, (question.key, name) in verdicts.uncleared, question.key in untested
+    )
 
 
 def next_steps(project: Project, status: Status) -> list[Step]:

@@ -10,6 +10,12 @@ from labeling.stats.cells import Cell, worst_first
 from workspace.errors import InputError
 from workspace.models import Project
 
+_SINCE_THEN = {
+    "meaning": "the question has changed since",
+    "scale": "a change of scale gives the same ratings another alpha without making anyone agree",
+    "split": "the options whose merge had cleared that are apart again",
+}
+
 
 @dataclass(frozen=True)
 class QuestionFigures:
@@ -18,6 +24,12 @@ class QuestionFigures:
     options: dict[str, Cell]
     # Only when split by category under the current meaning.
     earlier: dict[str, Earlier] = field(default_factory=dict)
+
+    @property
+    def untested(self) -> list[str]:
+        """The categories whose verdict was lost to a change of meaning, and not yet replaced."""
+        had_one = [name for name, was in self.earlier.items() if was.cell.verdict != "too_few"]
+        return [name for name in had_one if name in self.by and self.by[name].verdict == "too_few"]
 
 
 @dataclass(frozen=True)
@@ -39,17 +51,23 @@ def work_out_figures(project: Project, scope: Scope) -> Figures:
     for key in label_fields(rubric):
         judge = reader.judge(scope, key)
         assert judge is not None
-        cells = judge.by(groups) if groups else _by_round_or_version(reader, judge, by)
-        earlier = {}
+        earlier: dict[str, Earlier] = {}
         if by == "category" and scope.is_current:
-            earlier = earlier_verdicts(reader, key)
-            unrated = judge.part(judge.answers.meaning([]))
-            cells = {
-                name: _held(cells.get(name, unrated), earlier.get(name), judge) for name in reader.categories.names
-            }
+            cells, earlier = cells_with_holds(reader, judge)
+        else:
+            cells = judge.by(groups) if groups else _by_round_or_version(reader, judge, by)
         ordered = dict(sorted(cells.items(), key=lambda pair: worst_first(pair[1])))
         questions[key] = QuestionFigures(judge.overall(), ordered, judge.options, earlier)
     return Figures(by, questions, known_fields(project, rubric))
+
+
+def cells_with_holds(reader: Reader, judge: Judge) -> tuple[dict[str, Cell], dict[str, Earlier]]:
+    """Every category's cell under the question's current meaning, with the verdict that its history calls for."""
+    cells, earlier = judge.by(reader.categories), earlier_verdicts(reader, judge.question.key)
+    unrated = judge.part(judge.answers.meaning([]))
+    return {
+        name: _held(cells.get(name, unrated), earlier.get(name), judge) for name in reader.categories.names
+    }, earlier
 
 
 def scope_of_group(by: str, group: str) -> Scope:
@@ -66,12 +84,20 @@ def _by_round_or_version(reader: Reader, whole: Judge, by: str) -> dict[str, Cel
 
 
 def _held(cell: Cell, earlier: Earlier | None, judge: Judge) -> Cell:
-    if earlier is None or not earlier.still_held or cell.verdict == "revise":
+    if earlier is None or cell.verdict == "revise":
+        return cell
+    disagreed = f"Reviewers disagreed under version {earlier.version}"
+    if earlier.change == "merge":
+        cleared = "A merge of options cleared that with no new rating. Splitting them again restores the hold."
+        return replace(cell, note=f"{disagreed}. {cleared} {cell.note}".rstrip())
+    if not earlier.still_held:
         return cell
     needed = judge.thresholds.min_items
     progress = f"{earlier.fresh_items} so far" if earlier.fresh_items < needed else "reviewers still disagree on them"
     note = (
-        f"Reviewers disagreed under version {earlier.version}, and the question has changed since. "
+        f"{disagreed}, and {_SINCE_THEN[earlier.change]}. "
         f"Only agreement on a fresh random sample of {needed} items or more clears this ({progress})."
     )
+    if earlier.other_items:
+        note += f" Not counted toward that: {earlier.other_items:,} rated before the change, or not drawn at random."
     return replace(cell, verdict="revise", note=note)

@@ -12,6 +12,8 @@ from django.db.models import Max, Min
 from labeling.agreement.evidence import IdList, counted_answers, level_of, parse_ids, read_answers
 from labeling.agreement.groups import Groups
 from labeling.agreement.meanings import current_answers
+from labeling.agreement.scope import Reader
+from labeling.agreement.stages import stages
 from labeling.helpers.thresholds import thresholds_of
 from labeling.models import Item
 from labeling.models.items import hidden_imports
@@ -29,9 +31,12 @@ CategoryCells = dict[str, dict[str, Cell]]  # by question, then category
 
 
 def is_worth_splitting(project: Project) -> bool:
-    """A verdict from before a change of meaning needs the whole history at once."""
-    meanings = {pair for version in published_versions(project) for pair in version.meanings.items()}
-    return len(meanings) == len(dict(meanings)) and Item.objects.filter(project=project)[PART:].exists()
+    """A verdict from before a change of meaning or of scale needs the whole history at once."""
+    reader = Reader(project)
+    meanings = {pair for version in reader.versions for pair in version.meanings.items()}
+    histories = (stages(reader.versions, reader.changes, key, None) for key, _ in meanings)
+    has_holds = len(meanings) > len(dict(meanings)) or any(each.has_new_scale for h in histories for each in h)
+    return not has_holds and Item.objects.filter(project=project)[PART:].exists()
 
 
 def category_cells(project: Project) -> CategoryCells:

@@ -28,6 +28,8 @@ class Verdicts:
     is_stale: bool
     # Question and category, where `revise` was given under an earlier meaning and no fresh sample has cleared it.
     uncleared: frozenset[tuple[str, str]] = frozenset()
+    # Question and category, where there was a verdict under an earlier meaning and there is none under this one.
+    untested: frozenset[tuple[str, str]] = frozenset()
 
     @property
     def held_back(self) -> dict[str, set[str]]:
@@ -50,6 +52,7 @@ def category_verdicts(project: Project, *, viewer: User | None = None) -> Verdic
         frozenset(
             (key, name) for key, each in questions.items() for name, was in each.earlier.items() if was.still_held
         ),
+        frozenset((key, name) for key, each in questions.items() for name in each.untested),
     )
 
 
@@ -72,7 +75,9 @@ def diagnose(
     # A category's verdict also depends on its history.
     by_category = agreement_figures(project, Scope(by="category"), viewer=viewer).value.questions[question]
     earlier = by_category.earlier.get(group)
-    cell = by_category.by[group] if earlier and earlier.still_held else diagnosis.value.cell
+    cell = (
+        by_category.by[group] if earlier and (earlier.still_held or earlier.change == "merge") else diagnosis.value.cell
+    )
     return replace(diagnosis, value=replace(diagnosis.value, cell=cell, earlier=earlier))
 
 

@@ -10,12 +10,12 @@ from labeling.agreement.groups import Groups, read_groups
 from labeling.agreement.judging import Judge
 from labeling.agreement.meanings import current_answers
 from labeling.helpers.thresholds import thresholds_of
-from labeling.models import Publication, Round
+from labeling.models import Publication, Round, Trial
 from labeling.models.rounds import visible_rounds
 from rubrics.models import RubricVersion
 from rubrics.queries import published_versions
 from rubrics.schema import Question, Rubric
-from rubrics.schema.changes import Change, merges
+from rubrics.schema.changes import Change, merges, rescaled
 from workspace.errors import InputError
 from workspace.models import Project
 
@@ -62,16 +62,32 @@ class Reader:
             self._answers[question] = read_answers(self.project, counted_answers(self.project, question))
         return self._answers[question]
 
-    def as_of(self, version: RubricVersion, question: str) -> Answers:
-        """With that version's options. A later merge must not rewrite what reviewers disagreed on at the time."""
-        merged = {number: found for number, each in self._changes.items() if (found := merges(each, question))}
-        until = {number: found for number, found in merged.items() if number <= (version.number or 0)}
-        if until == merged:
+    def as_of(self, version: RubricVersion, question: str, *, since: int = 0, until: int | None = None) -> Answers:
+        """With that version's options. A later merge must not rewrite what reviewers disagreed on at the time.
+
+        `since` and `until` keep to the answers given under those version numbers, or in a trial of one.
+        """
+        merged = {number: found for number, each in self.changes.items() if (found := merges(each, question))}
+        so_far = {number: found for number, found in merged.items() if number <= (version.number or 0)}
+        answers = counted_answers(self.project, question)
+        if since or until is not None:
+            answers = answers.filter(rating__version__in=self._version_ids(question, since, until))
+        elif so_far == merged:
             return self.every_meaning(question)
-        return read_answers(self.project, counted_answers(self.project, question), merges=until)
+        return read_answers(self.project, answers, merges=so_far)
+
+    def _version_ids(self, question: str, since: int, until: int | None) -> list[int]:
+        last = until if until is not None else self.versions[-1].number or 0
+        between = [each for each in self.versions if since <= (each.number or 0) <= last and each.pk]
+        trials = self.project.trials.filter(published_as__in=between).select_related("version", "published_as")
+        # A sample says nothing of a scale that was chosen once its answers were known.
+        return [each.pk for each in between] + [
+            trial.version_id for trial in trials if not (since and _on_another_scale(trial, question))
+        ]
 
     @cached_property
-    def _changes(self) -> dict[int, list[Change]]:
+    def changes(self) -> dict[int, list[Change]]:
+        """By version number."""
         publications = Publication.objects.filter(version__project=self.project).select_related("version")
         return {each.version.number or 0: each.changes for each in publications}
 
@@ -118,3 +134,25 @@ class Reader:
                 then = self.as_of(version, key).meaning([version.meanings[key]])
                 return version.rubric.question(key), then.where(then.rounds == round.pk)
         return round.version.rubric.question(key), answers.meaning([])
+
+
+class ProposedReader(Reader):
+    """Reads the evidence as it would be if the unsaved `version` were published."""
+
+    def __init__(self, project: Project, version: RubricVersion, changes: list[Change]) -> None:
+        super().__init__(project)
+        self.versions.append(version)
+        self.changes[version.number or 0] = changes
+
+    def every_meaning(self, question: str) -> Answers:
+        if question not in self._answers:
+            merged = {number: found for number, each in self.changes.items() if (found := merges(each, question))}
+            self._answers[question] = read_answers(self.project, counted_answers(self.project, question), merges=merged)
+        return self._answers[question]
+
+
+def _on_another_scale(trial: Trial, question: str) -> bool:
+    assert trial.published_as
+    tried, published = trial.version.rubric, trial.published_as.rubric
+    is_in_both = question in tried.question_keys and question in published.question_keys
+    return is_in_both and rescaled(tried.question(question), published.question(question), {})

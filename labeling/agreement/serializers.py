@@ -57,6 +57,8 @@ class EarlierVerdictSerializer(Shape):
     cell = AgreementCellSerializer()
     still_held = serializers.BooleanField()
     fresh_items = serializers.IntegerField()
+    change = serializers.CharField(help_text="What followed that verdict: meaning, scale, merge or split.")
+    other_items = serializers.IntegerField(help_text="Compared items that are no part of a fresh random sample.")
 
 
 class QuestionAgreementSerializer(Shape):

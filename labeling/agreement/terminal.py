@@ -21,7 +21,9 @@ def figures_text(figures: Figures) -> str:
         cells = [("(all items)", each.overall), *each.by.items()]
         cells += [(f"option {option}, as yes/no", cell) for option, cell in each.options.items()]
         parts.append(table([figures.by.capitalize(), *COLUMNS], [_row(*pair) for pair in cells], title=key))
-        parts += [f"{name}: {cell.note}" for name, cell in each.by.items() if _needs_a_note(cell)] + [""]
+        merged = {name for name, earlier in each.earlier.items() if earlier.change == "merge"}
+        parts += [f"{name}: {cell.note}" for name, cell in each.by.items() if _needs_a_note(cell) or name in merged]
+        parts.append("")
         verdicts |= {cell.verdict for _, cell in cells}
     legend = [f"{name}: {words.meaning} {words.advice}" for name, words in VERDICTS.items() if name in verdicts]
     return "\n".join([*parts, *legend]).strip() or "The rubric has only free-text questions, which have no agreement."

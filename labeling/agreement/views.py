@@ -8,17 +8,19 @@ from django.urls import reverse
 
 from labeling.agreement.diagnosis import FEWEST_DIFFERENCES, Diagnosis, strictness
 from labeling.agreement.disputed_items import open_disputed_items
-from labeling.agreement.figures import Figures, scope_of_group
+from labeling.agreement.figures import Figures, QuestionFigures, scope_of_group
 from labeling.agreement.groups import RATING_FIELDS
 from labeling.agreement.holds import Earlier
 from labeling.agreement.people import FEWEST_ITEMS, figures_for, reviewer_names
 from labeling.agreement.queries import agreement_figures, category_verdicts, diagnose
 from labeling.agreement.scope import Reader, Scope
+from labeling.agreement.supply import supply_of
 from labeling.agreement.words import VERDICTS, field_name, group_names
 from labeling.figures.renewal import waits_for_figures
 from labeling.stats.cells import Cell, worst_first
+from labeling.stats.verdicts import Verdict
 from rubrics.schema import Question, Rubric
-from workspace.access import Permission
+from workspace.access import Permission, can
 from workspace.models import Project
 from workspace.text import storable
 from workspace.web.pages import PageRequest, project_page, render_page
@@ -50,13 +52,11 @@ def agreement(request: PageRequest, project: Project) -> HttpResponse:
         **_choices(reader, rubric, figures),
     }
     if figures.questions:
-        tabs = {
-            key: min([each.overall, *each.by.values()], key=_needs_attention) for key, each in figures.questions.items()
-        }
+        tabs = {key: _urgency(each) for key, each in figures.questions.items()}
         key = request.GET.get("question", "")
-        question = rubric.question(key if key in tabs else min(tabs, key=lambda key: _needs_attention(tabs[key])))
+        question = rubric.question(key if key in tabs else min(tabs, key=lambda key: tabs[key][0]))
         context |= _question_table(request, rubric, question, figures)
-        context["tabs"] = [(rubric.question(key), cell.verdict) for key, cell in tabs.items()]
+        context["tabs"] = [(rubric.question(key), verdict) for key, (_, verdict) in tabs.items()]
     if scope.is_current:
         held_back = category_verdicts(project, viewer=request.user).held_back
         context["held_back"] = [
@@ -91,6 +91,8 @@ def diagnosis_page(request: PageRequest, project: Project, question: str) -> Htt
         "fewest_differences": FEWEST_DIFFERENCES,
         "awaits_sample": earlier and earlier.still_held and earlier.fresh_items < project.verdict_min_items,
     }
+    if context["awaits_sample"] and can(request.user, Permission.MANAGE, project):
+        context["supply"] = supply_of(project, context["group"], earlier.fresh_items if earlier else 0)
     return render_page(request, "labeling/agreement/diagnosis.html", context)
 
 
@@ -117,6 +119,14 @@ def _scope(request: PageRequest) -> Scope:
         return Scope(by)
     chosen = scope_of_group(kind, number)
     return Scope(by, chosen.round, chosen.version)
+
+
+def _urgency(figures: QuestionFigures) -> tuple[tuple[bool, tuple[int, float]], Verdict]:
+    """A sort key for the questions, and the verdict behind it. One whose evidence was reset outranks a reliable one."""
+    untested = [((False, worst_first(figures.by[name])), figures.by[name].verdict) for name in figures.untested]
+    return min(
+        [*untested, *((_needs_attention(cell), cell.verdict) for cell in (figures.overall, *figures.by.values()))]
+    )
 
 
 def _needs_attention(cell: Cell) -> tuple[bool, tuple[int, float]]:
@@ -153,7 +163,7 @@ def _question_table(request: PageRequest, rubric: Rubric, question: Question, fi
         "overall": row("All items together", shown.overall, None),
         "rows": [row(names[group], shown.by[group], group) for group in page],
         "page": page,
-        "meaning_changed": bool(shown.earlier),
+        "meaning_changed": any(each.change in {"meaning", "split"} for each in shown.earlier.values()),
         "unrated": len(shown.by) - len(groups),
         "option_rows": _option_rows(question, shown.options),
     }

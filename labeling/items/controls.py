@@ -23,7 +23,7 @@ RECENT_ITEMS = 20_000
 MOST_CHOICES = 200
 MAIN = ("q", "category", "model", "state", "label", "reviewer")
 MORE = (
-    *("run", "import", "round", "in_round", "population", "side", "blocked", "stage", "appealed", "cause"),
+    *("run", "import", "round", "in_round", "rated", "population", "side", "blocked", "stage", "appealed", "cause"),
     *("suggested", "reported", "broken"),
     *("score", "score_min", "score_below", "disagrees_with", "threshold", "other_threshold"),
     *("checkpoint", "compared_with", "since", "until", "metadata", "id"),
@@ -137,7 +137,9 @@ def _choices(project: Project, rubric: Rubric) -> dict[str, Choices]:
     imports = project.imports.filter(state=Import.State.COMMITTED).order_by("-pk")
     fixed = {name: each.extra["choices"] for name, each in ItemFilter.base_filters.items() if "choices" in each.extra}
     return fixed | {
-        **dict.fromkeys(("blocked", "appealed", "reported", "broken", "in_round", "never_event", "suggested"), YES_NO),
+        **dict.fromkeys(
+            ("blocked", "appealed", "reported", "broken", "in_round", "rated", "never_event", "suggested"), YES_NO
+        ),
         "reviewer": [(user.username, str(user)) for user in raters.order_by("username")[:MOST_CHOICES]],
         "import": [(str(pk), name) for pk, name in imports.values_list("pk", "name")[:MOST_CHOICES]],
         "round": [

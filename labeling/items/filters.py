@@ -71,6 +71,7 @@ class ItemFilter(ComparingFilter):
     population = _any_of("source_import__population", Import.Population.choices, "Population")
     round = NumbersFilter(method="in_rounds", label="Round")
     in_round = YesOrNoFilter(method="in_any_round", label="In a round")
+    rated = YesOrNoFilter(method="with_rating", label="Rated by anyone")
     reviewer = django_filters.CharFilter(method="rated_by", label="Reviewer", help_text="A user name.")
     label = TextsFilter(method="labelled", label="Final label", help_text="QUESTION:OPTION,OPTION for any of them.")
     any_label = TextsFilter(
@@ -121,6 +122,10 @@ class ItemFilter(ComparingFilter):
 
     def in_any_round(self, items: Items, name: str, wanted: bool) -> Items:
         return items.filter(in_a_round() if wanted else ~in_a_round())
+
+    def with_rating(self, items: Items, name: str, wanted: bool) -> Items:
+        is_rated = Exists(Rating.objects.filter(item=OuterRef("pk")))
+        return items.filter(is_rated if wanted else ~is_rated)
 
     def rated_by(self, items: Items, name: str, username: str) -> Items:
         return items.filter(Exists(Rating.objects.filter(item=OuterRef("pk"), reviewer__username=username)))

@@ -38,7 +38,7 @@ class Card:
 
     @property
     def kind_name(self) -> str:
-        return change_words.KIND_NAMES[self.change.kind]
+        return change_words.kind_name(self.change)
 
     @property
     def fingerprint(self) -> str:

@@ -9,6 +9,7 @@ from typing import Any
 from django.db.models import F, Q
 
 from labeling.models import Answer, FinalLabel, Item, Round, RoundItem
+from labeling.revision.gate import gate_warnings
 from labeling.revision.meanings import trials_to_adopt, tried_as_published
 from labeling.revision.reach import (
     UNRATABLE,
@@ -109,7 +110,7 @@ def work_out_impact(project: Project, before: RubricVersion, rubric: Rubric, ove
     impact.relabel_seats = seats_for(rubric, impact.reopened)
     impact.new_question_seats = seats_for(rubric, _never_asked(project, impact), new=_new_keys(changes))
     impact.hours = hours_for(project, impact.ratings)
-    impact.warnings = list(_warnings(project, changes))
+    impact.warnings = [*_warnings(project, impact), *gate_warnings(before, rubric, changes)]
     return impact
 
 
@@ -204,8 +205,11 @@ def _new_keys(changes: Iterable[Change]) -> list[str]:
     return [change.question for change in changes if change.kind == "new_question"]
 
 
-def _warnings(project: Project, changes: Iterable[Change]) -> Iterator[str]:
-    for change in changes:
+def _warnings(project: Project, impact: Impact) -> Iterator[str]:
+    for change, caution in change_words.cautions(impact.changes, impact.before.rubric, impact.rubric):
+        if count := len(reached_by(project, change, impact.before.rubric.question(change.question))):
+            yield f"{caution} That is {count:,} item{'s' * (count > 1)}."
+    for change in impact.changes:
         for category in change.categories:
             if not Item.objects.of(project).filter(category=category).exists():
                 yield f"The scope of {change.target} names the category “{category}”, which no item has."

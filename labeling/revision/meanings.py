@@ -6,6 +6,7 @@ from collections.abc import Collection, Sequence
 from django.db.models import F
 
 from labeling.models import Answer, Round, Trial
+from labeling.rounds.lending import lend
 from labeling.settlement.actions import settle
 from rubrics.models import RubricVersion
 from rubrics.schema import Rubric
@@ -103,6 +104,8 @@ def adopt_trial(trial: Trial, version: RubricVersion) -> None:
     round.save(update_fields=["kind", "version", "questions"])
     trial.published_as = version
     trial.save(update_fields=["published_as"])
+    # If the trial was ended early, other rounds have had its items back.
+    lend(version.project, round.round_items.filter(rated__gte=F("overlap")))
     settle(version.project, item_ids, version)
 
 

@@ -10,6 +10,7 @@ from labeling.revision import meanings
 from labeling.revision.impact import Impact, as_input_error, work_out_impact
 from labeling.revision.reach import UNRATABLE, reached_by
 from labeling.revision.reopening import fill_new_question_round, fill_relabel_round
+from labeling.rounds.lending import give_back
 from labeling.rounds.moving import move_rounds
 from labeling.settlement.actions import settle, withdraw_labels
 from labeling.settlement.merging import merge_options
@@ -127,8 +128,11 @@ def _apply(actor: User, project: Project, impact: Impact, approver: User | None)
     for trial in trials:
         meanings.adopt_trial(trial, version)
     # A trial of something else is overtaken. Its ratings wait, in case that meaning is published later.
+    overtaken = list(project.rounds.filter(kind=Round.Kind.TRIAL).exclude(state=Round.State.CLOSED))
     project.rounds.filter(kind=Round.Kind.TRIAL).update(state=Round.State.CLOSED)
     move_rounds(version)
+    for round in overtaken:
+        give_back(round)
     fill_relabel_round(publication, impact.relabel_seats)
     fill_new_question_round(publication, impact.new_question_seats)
     _settle_or_queue(actor, publication)

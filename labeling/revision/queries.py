@@ -1,16 +1,19 @@
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 from django.db.models import Count, QuerySet
 
-from labeling.agreement.queries import category_verdicts
+from labeling.agreement.queries import agreement_figures, category_verdicts
+from labeling.agreement.scope import Scope
+from labeling.agreement.supply import Supply, supply_of
 from labeling.figures.slow_counts import SlowCount
 from labeling.models import Publication, Trial
 from labeling.revision.meanings import is_tried_in
 from labeling.revision.trial_results import Results, results_of
 from labeling.revision.trials import fresh_items
 from rubrics.models import RubricVersion
-from rubrics.schema import Rubric, change_words
+from rubrics.queries import current_version
+from rubrics.schema import Question, Rubric, change_words
 from rubrics.schema.changes import Change
 from workspace.models import Project, User
 
@@ -45,6 +48,26 @@ def held_back(project: Project, viewer: User) -> list[str]:
     return sorted(set().union(*category_verdicts(project, viewer=viewer).held_back.values()))
 
 
+class Hold(NamedTuple):
+    category: str
+    question: Question
+    note: str
+    # Where it waits for a fresh sample.
+    supply: Supply | None
+
+
+def holds(project: Project, viewer: User) -> list[Hold]:
+    rubric, found = current_version(project).rubric, []
+    for key, figures in agreement_figures(project, Scope(by="category"), viewer=viewer).value.questions.items():
+        for name, cell in figures.by.items():
+            if cell.verdict == "revise":
+                was = figures.earlier.get(name)
+                waits = was is not None and was.still_held and was.fresh_items < project.verdict_min_items
+                supply = supply_of(project, name, was.fresh_items) if was and waits else None
+                found.append(Hold(name, rubric.question(key), cell.note, supply))
+    return sorted(found, key=lambda hold: hold.category)
+
+
 def change_rows(
     before: Rubric, after: Rubric, changes: Sequence[Change], summary: Mapping[str, Any]
 ) -> list[dict[str, Any]]:
@@ -53,7 +76,7 @@ def change_rows(
         {
             **described,
             "title": change_words.title(change, before, after),
-            "kind_name": change_words.KIND_NAMES[change.kind],
+            "kind_name": change_words.kind_name(change),
             "undecided": change.undecided,
         }
         for change, described in zip(changes, summary["changes"], strict=True)

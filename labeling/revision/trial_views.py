@@ -9,6 +9,7 @@ from labeling.revision.meanings import is_tried_in
 from labeling.revision.trial_results import results_of
 from labeling.revision.trials import start_trial, stop_trial, usual_settings
 from labeling.rounds.cost import hours_for
+from labeling.rounds.lending import items_on_loan
 from labeling.rounds.plan import possible_reviewers
 from rubrics.editor.queries import working_copy
 from rubrics.schema.changes import same_text
@@ -65,6 +66,7 @@ def trial_page(request: PageRequest, project: Project, trial_id: int) -> HttpRes
         "results": results,
         "findings": results.findings(),
         "sections": redline(trial.base.rubric, trial.version.rubric),
+        "on_loan": 0 if trial.published_as else items_on_loan(trial.after_round),
         "is_the_draft": copy.draft is not None and is_tried_in(trial, copy.rubric),
     }
     return render_page(request, "labeling/revision/trial.html", context)

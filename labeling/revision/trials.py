@@ -8,6 +8,7 @@ from labeling.revision.impact import usual_overlap
 from labeling.revision.meanings import changed_questions, unused_meaning
 from labeling.revision.publishing import current_draft
 from labeling.rounds.actions import close_round, open_round
+from labeling.rounds.lending import CAN_BE_LENT, lend_to_trials
 from labeling.rounds.plan import RoundPlan
 from rubrics.models import RubricVersion
 from rubrics.queries import current_version
@@ -24,9 +25,10 @@ BEFORE_PRIORITY, AFTER_PRIORITY = 3, 2
 
 
 def fresh_items(project: Project) -> QuerySet[Item]:
-    """Those that nobody has rated, has open, or is about to rate in another trial."""
+    """Those that nobody has rated or has open, and that no round is waiting for but one that can lend them."""
     in_a_trial = Q(round__trial__isnull=False) | Q(round__trial_before__isnull=False)
-    held = RoundItem.objects.filter(Q(taken__gt=0) | (in_a_trial & ~Q(round__state=Round.State.CLOSED)))
+    is_waiting = (in_a_trial | (~CAN_BE_LENT & Q(places__gt=0))) & ~Q(round__state=Round.State.CLOSED)
+    held = RoundItem.objects.filter(Q(taken__gt=0) | is_waiting)
     rated = Rating.objects.filter(item=OuterRef("pk"))
     return Item.objects.of(project).ratable().exclude(Exists(rated)).exclude(Exists(held.filter(item=OuterRef("pk"))))
 
@@ -91,12 +93,13 @@ def start_trial(
             after_round=draw("after", Round.Kind.TRIAL, version, AFTER_PRIORITY),
             created_by=actor,
         )
+        lend_to_trials(project)
         audit(actor, "trial.started", project, trial, category=category, size=size, with_before=with_before)
     return trial
 
 
 def stop_trial(actor: User, trial: Trial) -> None:
-    """Offers no more of its items. Its ratings are kept."""
+    """Offers no more of its items, and gives back those that it borrowed from other rounds. Its ratings are kept."""
     require(actor, Permission.MANAGE, trial.project)
     rounds = [round for round in (trial.before_round, trial.after_round) if round and round.state != Round.State.CLOSED]
     if not rounds:

@@ -94,7 +94,7 @@ def publication_page(request: PageRequest, project: Project, number: int) -> Htt
         "check": check,
         "missed_url": check and items_url(project, {"number": check.missed[:200]}),
         "can_check": is_current and checks.carried_items(publication).exists(),
-        "held_back": queries.held_back(project, request.user) if is_current else None,
+        "held_back": queries.holds(project, request.user) if is_current else None,
         "job": project.jobs.filter(kind=publishing.SETTLE_JOB, finished_at=None).first(),
         "form": form,
     }

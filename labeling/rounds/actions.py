@@ -7,6 +7,7 @@ from labeling.helpers.clock import changing_labels
 from labeling.models import Item, Round
 from labeling.rounds import steps
 from labeling.rounds.appeals import pass_on_appeals
+from labeling.rounds.lending import give_back, lend_to_trials
 from labeling.rounds.moving import move_round
 from labeling.rounds.plan import WEEK, RoundPlan, build_round, check_overlap, check_reviewers
 from labeling.rounds.sampling import candidates
@@ -158,6 +159,9 @@ def _move(actor: User, round: Round, state: State, action: str, *, only_from: li
         round.refresh_from_db(fields=["state"])
         if not moved:
             raise ConflictError(f"That cannot be done while {round} is {round.state}.")
+        if state == State.CLOSED:
+            give_back(round)
+        lend_to_trials(round.project)
         audit(actor, action, round.project, round)
 
 

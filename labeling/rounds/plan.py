@@ -24,9 +24,12 @@ MAX_SAMPLE = 1_000_000
 MAX_SEED = 2**53 - 1  # the largest that every JSON reader keeps exact
 
 # Items chosen by what they say, or by what was said of them, stand for no population.
-_PICKING = REVEALING | {"q", "id", "number", "reviewer", "appealed", "reported", "state", "round", "in_round", "sample"}
+_PICKING = REVEALING | {
+    *("q", "id", "number", "reviewer", "appealed", "reported"),
+    *("state", "round", "in_round", "rated", "sample"),
+}
 # These say no more of an item than "in no round yet" does.
-_UNTOUCHED = {"state": ["new"], "in_round": ["false"], "appealed": ["false"], "reported": ["false"]}
+_UNTOUCHED = {"state": ["new"]} | {name: ["false"] for name in ("in_round", "rated", "appealed", "reported")}
 # What is not yet known of an item when it arrives.
 _NOT_ON_ARRIVAL = REVEALING | {"reviewer", "round", "state", "number", "import", "sample"}
 

@@ -1,6 +1,6 @@
 """Classes each difference between two versions of a rubric, and says which answers it puts in doubt."""
 
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from typing import Literal
 
@@ -93,6 +93,17 @@ def same_meaning(first: Question, second: Question) -> bool:
     return essence(first) == essence(second)
 
 
+def rescaled(old: Question, new: Question, merged: Mapping[str, str]) -> bool:
+    """Whether the same answers now lie at other distances from each other, which changes alpha."""
+    if len(new.options) < 3 or not (old.kind.is_ranked or new.kind.is_ranked):
+        return False
+    # An option that is merged into a new one has only changed its key.
+    renamed = {key: into for key, into in merged.items() if into not in old.option_keys}
+    was = [key for key in dict.fromkeys(renamed.get(key, key) for key in old.option_keys) if key in new.option_keys]
+    now = [key for key in new.option_keys if key in was]
+    return old.kind.is_ranked != new.kind.is_ranked or was not in (now, now[::-1])
+
+
 class _QuestionChanges:
     """The changes to one question that both versions have."""
 
@@ -114,6 +125,7 @@ class _QuestionChanges:
 
     def _own_text(self) -> Iterator[Change]:
         edits = _edits(self.old, self.new, (*_QUESTION_TEXT, "type", "role")) + _reordered(self.old, self.new)
+        edits += self._scale() if {"type", "order"} & set(edits) else ()
         scope = self.after.changes.scope.get(self.key)
         if scope and not edits and self.before.guidance != self.after.guidance:
             edits = ("rubric_guidance",)
@@ -127,6 +139,9 @@ class _QuestionChanges:
             yield replace(change, undecided=True)
         else:
             yield replace(change, kind="wording")
+
+    def _scale(self) -> tuple[str, ...]:
+        return ("scale",) if rescaled(self.old, self.new, self.merged) else ()
 
     def _condition(self) -> Iterator[Change]:
         """Compared by the earlier answers that lead here, so that a merge alone can widen a condition."""
@@ -146,9 +161,10 @@ class _QuestionChanges:
         target = f"{self.key}.{option.key}"
         scope, is_wording = self.after.changes.scope.get(target), target in self.after.changes.wording
         sources = tuple(key for key, into in self.merged.items() if into == option.key)
+        is_new = option.key not in self.old.option_keys
         if sources:
-            yield Change(target, "merge", ("merged",), sources)
-        if option.key not in self.old.option_keys:
+            yield Change(target, "merge", ("merged", *(self._scale() if is_new else ())), sources)
+        if is_new:
             added = Change(target, "meaning", ("added",), sources)
             if scope and (scope.draws_from or sources):
                 yield self._scoped(added, scope)

@@ -1,0 +1,33 @@
+"""Whether a category that is held back has the items for a fresh sample."""
+
+from dataclasses import dataclass
+
+from django.db.models import Exists, F, OuterRef
+
+from labeling.models import Item, Rating, Round, RoundItem
+from workspace.models import Project
+
+
+@dataclass(frozen=True)
+class Supply:
+    category: str
+    # How many more items the sample needs; how many are on their way in a round; and how many a new round could take.
+    needed: int
+    in_rounds: int
+    free: int
+
+    @property
+    def missing(self) -> int:
+        return max(0, self.needed - self.in_rounds - self.free)
+
+
+def supply_of(project: Project, category: str, fresh_items: int) -> Supply:
+    items = Item.objects.of(project).ratable().filter(category=category)
+    unrated = items.exclude(Exists(Rating.objects.filter(item=OuterRef("pk"))))
+    seats = RoundItem.objects.filter(item=OuterRef("pk"), is_gold=False, rated__lt=F("places"))
+    seats = seats.filter(round__kind=Round.Kind.REVIEW).exclude(round__state=Round.State.CLOSED)
+    sampled = seats.filter(overlap__gt=1).exclude(
+        round__selection__in=[Round.Selection.PICKED, Round.Selection.DISPUTED]
+    )
+    in_rounds, free = items.filter(Exists(sampled)).count(), unrated.exclude(Exists(seats)).count()
+    return Supply(category, max(0, project.verdict_min_items - fresh_items), in_rounds, free)
