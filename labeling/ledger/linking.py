@@ -1,16 +1,14 @@
 """Finds the cases that imported suite results answer, and hands over what is already known about them."""
 
-import re
 from collections import defaultdict
 from collections.abc import Collection
-from copy import copy
 from typing import NamedTuple
 
 from django.db.models import Q
 
 from labeling.helpers.clock import changing_labels
 from labeling.ledger.queries import CASE_FIELD, CASE_PREFIX
-from labeling.models import CaseResult, FinalLabel, Import, Item, ItemText, PersonalDataMark, Side, SuiteCase
+from labeling.models import CaseResult, FinalLabel, Import, Item, ItemText, Side, SuiteCase
 from labeling.models.items import UNCATEGORISED, hidden_imports
 from labeling.settlement.actions import give_labels, settle
 from labeling.settlement.queries import final_answers
@@ -130,27 +128,5 @@ def _link(version: RubricVersion, cases: dict[int, _Case], answers: dict[int, An
         by_category[case.category].append(pk)
     for category, ids in by_category.items():
         Item.objects.filter(pk__in=ids, category=UNCATEGORISED).update(category=category)
-    _copy_marks(cases)
     give_labels(version, answers)
     settle(version.project, cases.keys(), version)
-
-
-def _copy_marks(cases: dict[int, _Case]) -> None:
-    """A result holds its case's own words, so what reviewers marked there is marked here too."""
-    marks = defaultdict(list)
-    for mark in PersonalDataMark.objects.filter(item__in={case.item_id for case in cases.values()}):
-        marks[mark.item_id].append(mark)
-    done = set(PersonalDataMark.objects.filter(item__in=cases).values_list("item", flat=True))
-    origins = {pk: case.item_id for pk, case in cases.items() if case.item_id in marks and pk not in done}
-    texts = dict(ItemText.objects.filter(item__in=[*origins, *origins.values()]).values_list("pk", "messages"))
-    copies = []
-    for pk, origin in origins.items():
-        for mark in marks[origin]:
-            # The words may have been marked in the old reply, and stand in the request too.
-            words = re.escape(texts[origin][mark.turn]["content"][mark.start : mark.end])
-            places = ((turn, re.search(words, each["content"], re.IGNORECASE)) for turn, each in enumerate(texts[pk]))
-            if place := next(((turn, *found.span()) for turn, found in places if found), None):
-                twin = copy(mark)
-                twin.pk, twin.item_id, (twin.turn, twin.start, twin.end) = None, pk, place
-                copies.append(twin)
-    PersonalDataMark.objects.bulk_create(copies)

@@ -11,7 +11,7 @@ from labeling.helpers.meanings import final_meaning, right_action
 from labeling.items.filters import matching_items
 from labeling.ledger.checkpoints import PROMPT
 from labeling.models import Item, Round, Side
-from labeling.rounds.sampling import _stratum_of
+from labeling.rounds.sampling import stratum_of
 from labeling.stats.forecast import Forecast, Part, forecast_change, forecast_rate
 from labeling.stats.rates import Outcome
 
@@ -79,7 +79,7 @@ class Outlook:
 
     def __init__(self, round: Round, items: QuerySet[Item]) -> None:
         self._round, self._rubric = round, round.version.rubric
-        known = {"part": _stratum_of(round, items), "verdict": F("blocked")}
+        known = {"part": stratum_of(round, items), "verdict": F("blocked")}
         rows = items.annotate(**known).values_list("part", "verdict", "has_reply", "side").annotate(Count("pk"))
         self._kinds = {Kind(*row[:-1]): row[-1] for row in sorted(rows, key=str)}
         self.sizes: Counter[str] = Counter()

@@ -31,7 +31,7 @@ _PICKING = REVEALING | {
 # These say no more of an item than "in no round yet" does.
 _UNTOUCHED = {"state": ["new"]} | {name: ["false"] for name in ("in_round", "rated", "appealed", "reported")}
 # What is not yet known of an item when it arrives.
-_NOT_ON_ARRIVAL = REVEALING | {"reviewer", "round", "state", "number", "import", "sample"}
+_NOT_ON_ARRIVAL = REVEALING | {"reviewer", "round", "state", "number", "import", "sample", "checkpoint"}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -63,6 +63,8 @@ def build_round(actor: User, project: Project, plan: RoundPlan) -> Round:
     check_overlap(plan.overlap)
     check_reviewers(project, plan.reviewers, plan.overlap)
     _check_sample(plan)
+    if "compared_with" in filters and plan.stratify_by == Round.Strata.SCORE:
+        raise InputError("A comparison draws prompts, and a score belongs to a reply. Draw at random or by category.")
     _check_schedule(plan, filters)
     version = plan.version or current_version(project)
     return Round(

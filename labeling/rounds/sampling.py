@@ -14,6 +14,7 @@ from django.db.models.functions import Coalesce
 from labeling.helpers.samples import BY_HAND
 from labeling.items.filters import in_a_round, matching_items
 from labeling.items.frames import NO_SCORE, WHOLE, population_of, record_frame
+from labeling.ledger.checkpoints import PROMPT
 from labeling.messages import stable_fraction
 from labeling.models import CaseResult, Item, Round, Score
 from workspace.db import raw_rows
@@ -30,9 +31,20 @@ class Draw:
     # Item ids by the number of reviewers that they get.
     chosen: dict[int, "array[int]"] = field(default_factory=lambda: defaultdict(lambda: array("q")))
 
+    prompts: int | None = None  # how many were drawn, where `population` counts prompts
+
     @property
     def size(self) -> int:
         return sum(map(len, self.chosen.values()))
+
+    @property
+    def sample_size(self) -> int:
+        return self.size if self.prompts is None else self.prompts
+
+
+def draws_prompts(round: Round) -> bool:
+    """Two samples of replies would share few prompts, so a comparison draws prompts, and takes both replies."""
+    return "compared_with" in round.filters and round.sample_size is not None
 
 
 def candidates(round: Round) -> QuerySet[Item]:
@@ -45,18 +57,21 @@ def candidates(round: Round) -> QuerySet[Item]:
 
 
 def stratum_sizes(round: Round, items: QuerySet[Item]) -> dict[str, int]:
+    size = Count(PROMPT, distinct=True) if draws_prompts(round) else Count("pk")
     if not round.stratify_by:
-        return {WHOLE: items.count()}
-    rows = items.annotate(part=_stratum_of(round, items)).values_list("part").annotate(Count("pk"))
+        return {WHOLE: items.aggregate(size=size)["size"]}
+    rows = items.annotate(part=stratum_of(round, items)).values_list("part").annotate(size=size)
     return dict(sorted(rows))
 
 
 def draw(round: Round, items: QuerySet[Item]) -> dict[str, Draw]:
     """Reads the items once, and keeps only ids in memory."""
+    if draws_prompts(round):
+        return _draw_prompts(round, items)
     draws: dict[str, Draw] = defaultdict(Draw)
     lowest: dict[str, list[tuple[float, int, str]]] = defaultdict(list)
     share = round.standing_share or 1
-    rows = items.annotate(part=_stratum_of(round, items)).order_by("pk").values_list("pk", "identity", "part")
+    rows = items.annotate(part=stratum_of(round, items)).order_by("pk").values_list("pk", "identity", "part")
     for item_id, identity, part in rows.iterator(5000):
         draws[part].population += 1
         if round.sample_size:
@@ -71,11 +86,24 @@ def draw(round: Round, items: QuerySet[Item]) -> dict[str, Draw]:
     return dict(sorted(draws.items()))
 
 
+def _draw_prompts(round: Round, items: QuerySet[Item]) -> dict[str, Draw]:
+    replies: dict[str, dict[str, list[int]]] = defaultdict(lambda: defaultdict(list))
+    for item_id, prompt, part in raw_rows(items.order_by("pk").values_list("pk", PROMPT, stratum_of(round, items))):
+        replies[part][prompt].append(item_id)
+    draws = {}
+    for part, prompts in sorted(replies.items()):
+        lowest = heapq.nsmallest(round.sample_size or 0, prompts, key=lambda prompt: _lot(round, prompt, "sample"))
+        draws[part] = Draw(len(prompts), prompts=len(lowest))
+        for prompt in lowest:
+            draws[part].chosen[_overlap_of(round, prompt)].extend(prompts[prompt])
+    return draws
+
+
 def record_reach(round: Round, items: QuerySet[Item], among: Q) -> None:
     """Records what a draw from `items` stands for, of the items that meet `among`. Call before it takes any."""
     if round.kind != Round.Kind.REVIEW or round.selection in BY_HAND:
         return
-    stratum = _stratum_of(round, items)
+    stratum = stratum_of(round, items)
     taken = population_of(round).filter(among).exclude(pk__in=candidates(round).filter(among).values("pk"))
     found: dict[str, tuple[array[int], array[int]]] = defaultdict(lambda: (array("q"), array("q")))
     for column, rows in enumerate((items, taken)):
@@ -93,7 +121,7 @@ def _asked_without_a_reply(round: Round) -> Iterator[bool]:
     return (not question.needs_reply for question in round.version.rubric.questions if question.key in round.questions)
 
 
-def _stratum_of(round: Round, items: QuerySet[Item]) -> Combinable:
+def stratum_of(round: Round, items: QuerySet[Item]) -> Combinable:
     if round.stratify_by == Round.Strata.CATEGORY:
         return F("category")
     if round.stratify_by != Round.Strata.SCORE:

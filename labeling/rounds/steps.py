@@ -32,7 +32,7 @@ def fill(round: Round, items: QuerySet[Item], report: Report = quietly) -> int:
         stratum = None
         if is_sample:
             stratum = Stratum.objects.create(
-                round=round, name=name, population=drawn.population, sample_size=drawn.size
+                round=round, name=name, population=drawn.population, sample_size=drawn.sample_size
             )
         for overlap, item_ids in drawn.chosen.items():
             for batch in batched(item_ids, 2000):
