@@ -8,7 +8,7 @@ from labeling.helpers.samples import BY_HAND
 from labeling.items.controls import known_values
 from labeling.models import Rating, Round
 from labeling.rounds.outlook import Figure, Outlook
-from labeling.rounds.sampling import candidates, stratum_sizes
+from labeling.rounds.sampling import candidates, draws_prompts, stratum_sizes
 from workspace.models import Project
 
 ASSUMED_SECONDS = 45
@@ -50,9 +50,10 @@ def estimate(round: Round) -> Estimate:
     """For a round that is not yet filled. It leaves out the extra reviewers that disagreements may ask for."""
     pool = candidates(round)
     outlook = Outlook(round, pool)
+    sizes = stratum_sizes(round, pool) if draws_prompts(round) or not outlook.sizes else outlook.sizes
     strata = {
         name: (size, min(size, round.sample_size or int(size * (round.standing_share or 1) + 0.5)))
-        for name, size in stratum_sizes(round, pool).items()
+        for name, size in sorted(sizes.items())
     }
     # A stratum's size is in prompts where the round draws those.
     drawn = {name: outlook.sizes[name] * taken / (size or 1) for name, (size, taken) in strata.items()}

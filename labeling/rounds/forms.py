@@ -42,7 +42,7 @@ class RoundForm(forms.Form):
         ],
     )
     sample_size = forms.IntegerField(
-        help_text="With categories or bands, up to this many from each. Where checkpoints are compared, this many prompts.",
+        help_text="With categories or bands, up to this many from each. A comparison counts prompts.",
         min_value=1,
         max_value=MAX_SAMPLE,
         initial=100,
