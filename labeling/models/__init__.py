@@ -1,4 +1,5 @@
 from labeling.models.figures import CachedFigures
+from labeling.models.intake import Holding, Origin, Upload
 from labeling.models.items import (
     Appeal,
     Import,
@@ -32,11 +33,13 @@ __all__ = [
     "ExportedTurn",
     "FinalLabel",
     "Frame",
+    "Holding",
     "Import",
     "Item",
     "ItemText",
     "LabelClock",
     "ModelLabel",
+    "Origin",
     "PersonalDataMark",
     "Publication",
     "Rating",
@@ -52,5 +55,6 @@ __all__ = [
     "SuiteCase",
     "TrainingMark",
     "Trial",
+    "Upload",
     "WorkedExample",
 ]
