@@ -11,7 +11,7 @@ from tests.doubleread.access.world import World, build_world
 FULL = """
     projects project-create project-home project-settings members audit-log own-account tokens account_change_password
     rubric rubric-edit rubric-draft rubric-publish publication trials trial imports import import-prepare
-    agreement agreement-question agreement-confused report report-settings alerts
+    agreement agreement-question agreement-confused report checkpoint report-settings alerts
     exports export-new export sides erasure
 """
 EMPTY = "project-home adjudicate items rounds agreement report frozen-reports exports"

@@ -42,7 +42,7 @@ class RoundForm(forms.Form):
         ],
     )
     sample_size = forms.IntegerField(
-        help_text="With categories or bands, up to this many from each. A comparison counts prompts.",
+        help_text="With categories or bands, up to this many from each.",
         min_value=1,
         max_value=MAX_SAMPLE,
         initial=100,
