@@ -11,6 +11,7 @@ from exports.datasets.catalogue import FORMATS, Format
 from exports.datasets.downloads import download_response
 from exports.datasets.forms import ExportForm
 from exports.datasets.preview import PREVIEW_ITEMS, preview_export
+from exports.datasets.queries import outdated_masking
 from exports.datasets.samples import readable_sample
 from exports.formats.manifest import REASONS, Manifest, explain_filters, explain_left_out
 from labeling.figures.renewal import waits_for_figures
@@ -68,7 +69,7 @@ def export_page(request: PageRequest, project: Project, export_id: int) -> HttpR
     if export.finished_at:
         earlier = project.exports.filter(format=export.format, pk__lt=export.pk).exclude(finished_at=None)
         context |= _summary(export.manifest) | {"earlier": earlier.order_by("-pk").values("pk", "created_at")[:5]}
-        context["filters"] = explain_filters(export.manifest)
+        context |= {"filters": explain_filters(export.manifest), "outdated": outdated_masking(export)}
     return render_page(request, "exports/datasets/export.html", context)
 
 

@@ -7,7 +7,6 @@ from contextlib import suppress
 from django.core.files.storage import default_storage
 from django.db import OperationalError, connection
 from django.db.models import Q
-from django.dispatch import receiver
 from django.utils import timezone
 
 from exports.datasets import storage
@@ -17,7 +16,6 @@ from exports.models import Erasure, Export
 from labeling.intake.tasks import IMPORT_JOB
 from labeling.intake.uploads import delete_files
 from labeling.models import Import
-from workspace.backup.signals import restored
 from workspace.errors import ConflictError
 from workspace.models import Project
 
@@ -91,8 +89,7 @@ def compact_database(patience: float | None = None) -> bool:
             cursor.execute(f"PRAGMA busy_timeout = {int(usual_timeout)}")
 
 
-@receiver(restored)
-def _match_exports_to_their_files(**_: object) -> None:
+def match_exports_to_their_files() -> None:
     """A backup copies the tables and then the files, so an erasure in between leaves the two apart."""
     for export in Export.objects.exclude(finished_at=None):
         stored = (default_storage.exists(f"{export.folder}/{name}") for name in storage.file_names(export))

@@ -14,7 +14,7 @@ from labeling.models import PersonalDataMark, SealedWords, SealingKey
 from labeling.personal_data import Mark
 from labeling.personal_data.rewording import usual_wordings
 from labeling.personal_data.sealing import Seal, Seals, seal
-from workspace.db import among
+from workspace.db import among, stream
 from workspace.db.caches import local_cache
 
 WHOLE_PROJECT = ""
@@ -84,7 +84,7 @@ def key_for_changing(project_id: int) -> str:
 
 def _scoped(marks: QuerySet[PersonalDataMark]) -> Iterator[tuple[str, Mark]]:
     item_columns = ("item__text__messages", "item__prompt_hash", "item__conversation_id")
-    rows = marks.values_list("turn", "start", "end", "kind", *item_columns).iterator(200)
+    rows = stream(marks.values_list("turn", "start", "end", "kind", *item_columns), 200)
     for turn, start, end, kind, messages, prompt, conversation in rows:
         words = messages[turn]["content"][start:end] if turn < len(messages) else ""
         if plain := plain_text(words):
@@ -102,6 +102,6 @@ def _scopes(conversation: str, prompt: str, turns: Iterable[str]) -> list[str]:
 def _sealed(project_id: int, key: str, _stamp: str) -> dict[str, Mark]:
     by_scope = defaultdict(list)
     rows = SealedWords.objects.filter(project=project_id).values_list("scope", "digest", "opening", "length", "kind")
-    for scope, digest, opening, length, kind in rows.iterator(5000):
+    for scope, digest, opening, length, kind in stream(rows):
         by_scope[scope].append((Seal(digest, opening, length), kind))
     return {scope: Mark("", "name", Seals(key, seals).search) for scope, seals in by_scope.items()}

@@ -7,6 +7,7 @@ from django.core.management.base import CommandParser
 from exports.datasets.actions import compare_exports, release_export
 from exports.datasets.api import ExportSerializer
 from exports.datasets.destination import copy_out
+from exports.datasets.queries import outdated_masking
 from exports.models import Export
 from workspace.errors import InputError
 from workspace.terminal.commands import BaseDoublereadCommand, table
@@ -47,6 +48,8 @@ class Command(BaseDoublereadCommand):
         export = self._export(slug, id)
         release_export(self.actor, export)
         copy_out(export, out)
+        if outdated := outdated_masking(export):
+            self.note(f"Warning: {outdated}")
         self.emit(export.manifest, f"Export {export.pk}: {export.manifest['rows']:,} rows in {out}")
 
     def run_compare(self, slug: str, earlier: int, later: int, limit: int, **options: Any) -> None:
