@@ -23,6 +23,7 @@ FEATURES = [
     "exports.home",
     "exports.datasets",
     "exports.cases",
+    "exports.names",
     "exports.checkpoints",  # before the reports, one of whose routes takes any name
     "exports.narrowing",
     "exports.reports",

@@ -9,6 +9,7 @@ from datetime import timedelta
 from django.db import connection
 from django.utils import timezone
 
+from labeling.conversation.marks import seal_marks
 from labeling.helpers.clock import changing_labels
 from labeling.models import Claim, FinalLabel, Import, Item, Rating, Round
 from workspace.db import id_batches, let_others_write
@@ -100,6 +101,7 @@ def delete_items(import_id: int, transaction: Callable[[], AbstractContextManage
     rounds = list(Round.objects.filter(source_import=import_id).values_list("pk", flat=True))
     for batch in id_batches(Item.objects.filter(source_import=import_id)):
         with transaction():
+            seal_marks(Import.objects.values_list("project", flat=True).get(pk=import_id), batch)
             FinalLabel.objects.filter(item__in=batch).delete()
             Rating.objects.filter(item__in=batch, round_item__round__in=rounds).only("pk").delete()
             Item.objects.filter(pk__in=batch).only("pk").delete()

@@ -65,6 +65,8 @@ ACTIONS = {
     "mapping.saved": "Saved a mapping",
     "member.removed": "Removed a member",
     "member.set": "Gave someone a role",
+    "names.added": "Added to the names to mask",
+    "names.removed": "Took entries off the names to mask",
     "opt_outs.changed": "Changed what they opt out of",
     "personal_data.marked": "Marked personal data",
     "personal_data.revealed": "Revealed personal data",

@@ -71,7 +71,7 @@ _ROUTES = {
         rounds round-new round-estimate round round-reviewers round-pause round-resume round-close round-simulate
         calibration practice-new gold-add
         items items-count items-labels items-disclose items-change items-changing item-broken
-        exports export-new export export-download export-comparison sides cases case-new
+        exports export-new export export-download export-comparison sides cases case-new names
         report-settings report-narrow report-freeze alerts same-claim erasure erasure-result
 
         api-projects api-project api-audit-log api-members api-member api-invitations api-job api-job-cancel
@@ -81,7 +81,7 @@ _ROUTES = {
         api-rounds api-round-estimate api-round api-round-reviewers api-round-pause api-round-resume api-round-close
         api-calibration api-practice api-gold api-items api-items-change api-item-broken
         api-exports api-export-preview api-export api-export-download api-export-comparison
-        api-sides-move api-sides-hold-out api-cases
+        api-sides-move api-sides-hold-out api-cases api-names api-names-remove
         api-ratings api-labels api-model-labels
         api-report-freeze api-report-narrow api-ceiling api-guardrail api-alerts api-same-claim
         api-erasures api-erasure-preview api-erasure
