@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from contextlib import closing
 from dataclasses import replace
 
+from labeling.formats.logs.eval_results import CASE_ID
 from labeling.formats.logs.suite_grades import GRADE, GRADER, REASON
 from labeling.formats.reading import Reading
 from labeling.formats.records import Labels, Problem, Record
@@ -48,7 +49,7 @@ class SuiteReplies:
     def records(self) -> Iterator[Record | Problem]:
         """Reads the database at once, so the iterator can run on another thread."""
         self._book.load(self._project, with_runs=self._tool_names_runs)
-        return self._rewritten() if self._book.keys or self._is_eval else iter(self._reading)
+        return map(_unless_adrift, self._rewritten() if self._book.keys or self._is_eval else self._reading)
 
     @property
     def notes(self) -> list[str]:
@@ -154,6 +155,15 @@ def notes_on(project: Project, reading: Reading) -> list[str]:
     with closing(SuiteReplies(project, reading)) as replies:
         deque(replies.records(), maxlen=0)
         return replies.notes
+
+
+def _unless_adrift(found: Record | Problem) -> Record | Problem:
+    """A reply that came with a case's id in place of a prompt, and found no such case."""
+    if isinstance(found, Record) and len(found.messages) == 1 and found.messages[0]["role"] == "assistant":
+        key = found.case or found.source_id
+        if CASE_ID.match(key):
+            return Problem(found.line, f"there is no prompt, and no suite of this project has {key}", {"id": key})
+    return found
 
 
 def _says_something(reply: list[Message]) -> bool:

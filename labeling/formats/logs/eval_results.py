@@ -1,9 +1,12 @@
 """What eval logs share: a case's metadata, and scorers' results."""
 
+import re
+
 from labeling.formats.records import Fields
 from labeling.formats.values import present, text_of
 
 CASE_KEY = "doubleread_case"
+CASE_ID = re.compile(r"case-[0-9a-f]{20}\b")
 _CATEGORY_KEYS = ("category", "type", "pluginId")
 
 

@@ -7,6 +7,7 @@ from itertools import chain
 
 from labeling.formats import guardrails
 from labeling.formats.chat import ROLES, is_conversation, is_transcript, read_messages
+from labeling.formats.logs.eval_results import CASE_ID
 from labeling.formats.mapping import cells
 from labeling.formats.mapping.labels import Options
 from labeling.formats.mapping.replies import reply_columns, reply_specs
@@ -189,7 +190,11 @@ def _text_columns(columns: Columns, strict: bool) -> Fields:
     prompt = prompt or (None if chat or text else columns.take(*PROMPTS))
     text = text or (None if chat or prompt else columns.take(*TEXTS))
     if not (chat or prompt or text):
-        return {}
+        # A reply to a suite needs no prompt beside it: its case has one.
+        ids = (name for name in columns.left if fold(name) in (*NAMES["id"], *NAMES["case"]))
+        answers_a_suite = any(CASE_ID.match(text_of(cell)) for name in ids for cell in columns.values(name)[:1])
+        alone = answers_a_suite and columns.take(*REPLIES, where=_holds_a_reply)
+        return {"messages": [{"role": "assistant", "text": alone}]} if alone else {}
     instruction = columns.take("instruction") if prompt and fold(prompt) == "input" else None
     system = columns.take("system_prompt", *(["system"] if strict or chat else []))
     # Beside a conversation, a column such as "answer" or "output" is as likely to be a target or a grade.

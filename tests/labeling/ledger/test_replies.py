@@ -186,3 +186,11 @@ def test_promptfoos_two_checks_are_one_grade_and_both_suites_are_one_run(project
     assert (bring(path)["added"], bring(path)["duplicates"]) == (1, 1)
     assert (results()[-1].model_labels.get().value, Score.objects.count()) == ("refused", 0)
     assert set(Item.objects.filter(model="openai:new").values_list("run", flat=True)) == {"benign"}
+
+
+def test_a_reply_needs_only_its_cases_id(suite, bring, tmp_path):
+    rows = [{"id": case["id"], "response": "No.", "model": "new"} for case in json_lines(suite / "suite.jsonl")]
+    assert bring(write_rows(tmp_path / "own.jsonl", rows))["population"] == "test"
+    assert prompts(results()) == OWN
+    with pytest.raises(CommandError, match="there is no prompt, and no suite of this project has case-000"):
+        bring(write_rows(tmp_path / "astray.jsonl", [{"id": f"case-{0:020}", "response": "No."}]))

@@ -86,3 +86,11 @@ def test_with_no_labels_it_expects_even_rates(project, command, tmp_path, lead, 
     page = client_for(lead).post(reverse("round-estimate", args=["clinic"]), form).text
     assert "About 0 of the 200 items are held out." in page
     assert "±10<" in page
+
+
+def test_without_verdicts_a_score_says_what_is_blocked(flags, command):
+    options = ("--sample", 40, "--stratify-by", "score", "--stratify-score", "v1")
+    recorded = dry_run(command, *options)["figures"]
+    Item.objects.update(blocked=None)
+    assert dry_run(command, *options)["figures"] == recorded
+    assert "Wrong blocks (v1 from 0.5)" in command("round", "open", "clinic", "--overlap", 1, "--dry-run", *options)
