@@ -15,7 +15,7 @@ from workspace.models import Project, User
 
 _OFFERS_PER_LANE = 6
 _RECENT_CLAIMS = 96
-_OWN_CLAIM, _OVERDUE_CLAIM, _RECENT_CLAIM = 10, 11, 12
+_OWN_CLAIM, _OVERDUE_CLAIM, _RECENT_CLAIM, _REVISITING_CLAIM = 10, 11, 12, 13
 
 # In these fragments `r` is a round and `s` one of its items.
 MY_ROUNDS = """
@@ -78,6 +78,9 @@ def survey(reviewer: User, project: Project, round_id: int | None, *, resume: bo
                 found.has_overdue_claims = True
             elif kind == _RECENT_CLAIM:
                 found.recent.append(Holding(claim_id, seat_id, in_round, holder_id))
+            elif kind == _REVISITING_CLAIM:
+                cursor.execute(_revisited_statement(connection.vendor), parameters)
+                found.offers += [Offer(*row) for row in cursor.fetchall()]
             else:
                 found.offers.append(Offer(kind, seat_id, in_round, *rest))
     return found
@@ -100,10 +103,25 @@ def opted_out(vendor: str) -> str:
     ) > 0"""
 
 
+def _barred(vendor: str) -> str:
+    passed = passed_by_me("'skipped', 'broken'")
+    return " OR ".join([RATED_BY_ME, passed, SEEN_BY_ME, opted_out(vendor), f"NOT {RATABLE}"])
+
+
+def _revisited_statement(vendor: str) -> str:
+    """Apart from the rest, because it is seldom needed. The skipped claim's id stands in for a position."""
+    return f"""
+        SELECT {Lane.REVISITED.value}, s.id, r.id, r.kind, r.gold_share, s.priority, asked.id, 0
+        FROM labeling_claim asked CROSS JOIN labeling_rounditem s CROSS JOIN labeling_round r
+        WHERE asked.project_id = %(project)s AND asked.state = 'revisiting' AND asked.reviewer_id = %(me)s
+            AND s.id = asked.round_item_id AND r.id = s.round_id AND r.state = 'open' AND {MY_ROUNDS}
+            AND s.taken < s.places AND NOT ({_barred(vendor)})
+        ORDER BY asked.id + 0 LIMIT {_OFFERS_PER_LANE}"""
+
+
 @cache
 def _statement(vendor: str) -> str:
-    passed = passed_by_me("'skipped', 'broken'")
-    barred = " OR ".join([RATED_BY_ME, passed, SEEN_BY_ME, opted_out(vendor), f"NOT {RATABLE}"])
+    barred = _barred(vendor)
     among = "= ANY(ARRAY({}))" if vendor == "postgresql" else "IN ({})"
     parts = []
     for lane, (condition, order) in _LANES.items():
@@ -116,22 +134,15 @@ def _statement(vendor: str) -> str:
                 {_APPEAL.format("offer")}, 0, 0
             FROM labeling_round r CROSS JOIN labeling_rounditem offer
             WHERE r.state = 'open' AND {MY_ROUNDS} AND offer.id {among.format(first_few)}""")
-    # The skipped claim's id stands in for a position.
-    parts.append(f"""
-        SELECT * FROM (
-            SELECT {Lane.REVISITED.value}, s.id AS seat, r.id AS round, r.kind, r.gold_share, s.priority, asked.id,
-                0 AS appeal, 0 AS claim, 0 AS holder
-            FROM labeling_claim asked CROSS JOIN labeling_rounditem s CROSS JOIN labeling_round r
-            WHERE asked.project_id = %(project)s AND asked.state = 'revisiting' AND asked.reviewer_id = %(me)s
-                AND s.id = asked.round_item_id AND r.id = s.round_id AND r.state = 'open' AND {MY_ROUNDS}
-                AND s.taken < s.places AND NOT ({barred})
-            ORDER BY asked.id + 0 LIMIT {_OFFERS_PER_LANE}
-        ) revisited""")
     claim = "round_item_id, round_id, '', 0, 0, 0, 0, id, reviewer_id"
     live = "FROM labeling_claim WHERE project_id = %(project)s AND state = 'live'"
     parts += [
         f"SELECT {_OWN_CLAIM}, {claim} {live} AND reviewer_id = %(me)s",
         f"SELECT {_OVERDUE_CLAIM}, {claim} {live} AND expires_at <= %(now)s",
+        f"""SELECT {_REVISITING_CLAIM}, 0, 0, '', 0, 0, 0, 0, 0, 0 WHERE EXISTS (
+                SELECT 1 FROM labeling_claim
+                WHERE project_id = %(project)s AND state = 'revisiting' AND reviewer_id = %(me)s
+            )""",
         # With "=", PostgreSQL would walk back through every project's claims instead of using `claim_recent`.
         f"""SELECT {_RECENT_CLAIM}, {claim} FROM (
                 SELECT * FROM labeling_claim WHERE project_id BETWEEN %(project)s AND %(project)s
