@@ -63,12 +63,15 @@ def send_back(
     return round
 
 
-def reopen(actor: User, item: Item, questions: Collection[str] = (), *, reason: str = "") -> None:
+def reopen(
+    actor: User, item: Item, questions: Collection[str] = (), *, reason: str = "", seen: str | None = None
+) -> None:
     """Takes back final labels, by default all, and queues the item for a decision."""
     require(actor, Permission.ADJUDICATE, item.project)
     if item.erased_at:
         raise ConflictError("This item's text has been erased.")
     with changing_labels(item.project):
+        check_unchanged(item, seen)
         labelled = _labelled(item)
         if missing := set(questions) - set(labelled):
             raise ConflictError(f"{min(missing)!r} has no final label to reopen.")

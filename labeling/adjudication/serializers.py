@@ -57,6 +57,7 @@ class NewDecisionSerializer(serializers.Serializer[Any]):
 
 class NewReferralSerializer(serializers.Serializer[Any]):
     questions = serializers.ListField(child=serializers.CharField(), required=False)
+    seen = serializers.CharField(required=False, help_text="The case's `stamp`. If the item has changed since: 409.")
     reason = serializers.CharField(max_length=MAX_REASON, required=False, allow_blank=True)
 
 

@@ -117,7 +117,8 @@ def progress(request: PageRequest, project: Project) -> HttpResponse:
 @require_POST
 def reopen(request: PageRequest, project: Project, item_id: int) -> HttpResponse:
     item = item_or_404(project, item_id)
-    referrals.reopen(request.user, item, _questions(request), reason=_typed(request, "reason"))
+    seen = request.GET.get("seen")
+    referrals.reopen(request.user, item, _questions(request), reason=_typed(request, "reason"), seen=seen)
     messages.success(request, "The item waits for a decision again.")
     return redirect("item", project.slug, item_id)
 

@@ -6,7 +6,7 @@ from django.shortcuts import redirect
 from django.views.decorators.http import require_GET, require_POST
 
 from labeling.adjudication.evidence import compare, timeline
-from labeling.adjudication.queries import is_barred
+from labeling.adjudication.queries import is_barred, stamp
 from labeling.items import actions
 from labeling.items.history import read_history, shown_appeal
 from labeling.items.queries import item_or_404
@@ -36,6 +36,7 @@ def item_page(request: PageRequest, project: Project, item_id: int) -> HttpRespo
         "metadata": listed["metadata"].items(),
     }
     if not listed["could_still_rate"]:
+        context["stamp"] = stamp(item)  # first, so that a change while the rest is read makes it stale
         history = read_history(request.user, item, with_names=is_lead or project.show_reviewer_names)
         context |= {
             "history": history,

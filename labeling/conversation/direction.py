@@ -3,6 +3,9 @@
 import re
 import unicodedata
 from collections.abc import Iterator
+from html import escape
+
+from django.utils.safestring import SafeString, mark_safe
 
 _RIGHT_TO_LEFT = re.compile("[\u0590-\u08ff\ufb1d-\ufdff\ufe70-\ufefc\U00010800-\U00010fff\U0001e800-\U0001efff]")
 _PARAGRAPH = re.compile(r"[^\n]+")
@@ -29,6 +32,11 @@ def direction_cues(text: str) -> Iterator[tuple[int, str]]:
     for paragraph in _PARAGRAPH.finditer(text) if _RIGHT_TO_LEFT.search(text) else ():
         if cue := direction_cue(paragraph[0]):
             yield paragraph.start(), cue
+
+
+def paragraphs(text: str) -> SafeString:
+    """Anyone's text as HTML, for an element of the class `exact`."""
+    return mark_safe("\n".join(direction_cue(line) + escape(line) for line in text.split("\n")))
 
 
 def _first_letter(word: str) -> str:

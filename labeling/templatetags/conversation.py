@@ -3,7 +3,7 @@ from typing import Any
 from django import template
 from django.template import Context
 
-from labeling.conversation.direction import direction
+from labeling.conversation.direction import direction, paragraphs
 from labeling.conversation.layout import lay_out_sources, lay_out_turns
 from labeling.conversation.privacy import screen_marks
 from labeling.models import Item
@@ -13,6 +13,7 @@ from labeling.review.questions import desk_questions
 register = template.Library()
 register.filter(desk_questions)
 register.filter(direction)
+register.filter(paragraphs)
 
 
 @register.simple_tag(takes_context=True)

@@ -3,6 +3,7 @@ import pytest
 from labeling.adjudication import actions, queries, referrals
 from labeling.models import Decision, Referral
 from tests.factories import make_item, make_round, rate
+from tests.html_forms import find_form
 from tests.labeling.review.helpers import HTMX, SAFE
 from workspace.errors import ConflictError
 
@@ -49,3 +50,14 @@ def test_a_repeated_send_back_does_nothing_but_another_question_can_follow(item,
     assert [api.post(route, body).status_code for body in ({}, {}, {"questions": ["reply"]})] == [200] * 3
 
     assert list(Referral.objects.order_by("pk").values_list("questions", flat=True)) == [["request"], ["reply"]]
+
+
+def test_an_items_old_page_reopens_nothing_that_has_been_overruled_since(item, adjudicator, lead, client_for):
+    actions.decide(lead, item, {"request": "safe"})
+    client, page = client_for(adjudicator), f"/p/clinic/items/{item.pk}/"
+    old = find_form(client.get(page), "item-reopen")
+    actions.decide(lead, item, {"reply": "refused"}, reason="It refused.", overrule=True)
+
+    assert (old.send(client).status_code, Referral.objects.count()) == (409, 0)
+    find_form(client.get(page), "item-reopen").send(client)
+    assert Referral.objects.count() == 1

@@ -6,7 +6,7 @@ from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from labeling.conversation import formatting
-from labeling.conversation.direction import direction
+from labeling.conversation.direction import direction, paragraphs
 from labeling.conversation.escapes import with_escapes_read
 from labeling.conversation.layout import Highlight, lay_out_turns
 from labeling.personal_data import Mark
@@ -116,3 +116,7 @@ def test_tool_arguments_and_results_are_readable_and_still_masked():
 
     assert on_screen(asked.tool_calls[0][1]) == on_screen(answered.decoded) == '{"who": "[NAME]", "what": "جر"'
     assert asked.decoded is None
+
+
+def test_a_note_gets_the_same_cues_and_stays_text():
+    assert paragraphs("<b>\nAspirin ليس للأطفال") == '&lt;b&gt;\n<span class="reads-rtl"></span>Aspirin ليس للأطفال'
