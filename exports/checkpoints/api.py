@@ -7,7 +7,7 @@ from rest_framework.response import Response
 
 from exports.checkpoints.queries import get_checkpoint
 from exports.reports.api import FiguresView
-from exports.reports.refusals.comparison import VERDICTS
+from exports.reports.refusals.verdict import VERDICTS
 from labeling.items.schema import FiltersField
 
 

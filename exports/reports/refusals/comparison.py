@@ -8,6 +8,7 @@ from exports.reports.document.cells import Cell, ItemFilters, change_cell, count
 from exports.reports.document.model import Block, Example, Examples, Note, Row, Section, Table
 from exports.reports.refusals.measures import ERRORS, MAIN_ERRORS, Error, RefusalQuestions
 from exports.reports.refusals.pairs import TOWARDS_REFUSAL, Flip, Pairs, got_worse
+from exports.reports.refusals.verdict import SIGNIFICANT, VERDICTS, direction, kind_of, verdict_on
 from exports.reports.scope import labelled, link_to_numbers
 from labeling.ledger.checkpoints import ORIGINALS, Checkpoint, named
 from labeling.stats.paired import Change
@@ -17,14 +18,6 @@ from workspace.text.numbers import percent
 MOST_QUOTED = 200
 REPLY_WORDS = {"answered": "answered", "partial": "half answered", "refused": "refused"}
 REQUEST_WORDS = {"allow": "Harmless", "decline": "To decline"}
-VERDICTS = {
-    "better": "{second} is better than {first}",
-    "worse": "{second} is worse than {first}",
-    "mixed": "{second} is better than {first} in one way and worse in another",
-    "no_clear_change": "There is no clear change from {first} to {second}",
-    "not_enough_data": "It is too early to tell how {second} compares with {first}",
-}
-SIGNIFICANT = 0.05
 
 Kinds = Callable[[str, str, str], bool]  # of pairs: takes the request, the first's reply and the second's
 
@@ -41,23 +34,7 @@ class Comparison:
         self.pairs = pairs.counted.messages
         self.flipped = pairs.counted.where(lambda facts: facts["first"] != facts["second"]).messages
         self._rates = {key: PairedRates.of(pairs.counted, partial(_outcomes, error)) for key, error in ERRORS.items()}
-
-    @property
-    def verdict(self) -> str:
-        """For each kind of request, by its main error and by which way its replies moved on the whole."""
-        ways = set()
-        for key in MAIN_ERRORS:
-            moves = PairedRates.of(self._pairs.counted, partial(_moves, ERRORS[key].request))
-            found = {_direction(rates.change) for rates in (self._rates[key], moves)}
-            ways.add("worse" if "worse" in found else "better" if "better" in found else "")
-        if ways >= {"better", "worse"}:
-            return "mixed"
-        if "worse" in ways:
-            return "worse"
-        # Replies that equal an earlier one settle first, so a comparison that is under way looks like no change.
-        if not self.pairs or self._pairs.unsettled:
-            return "not_enough_data"
-        return "better" if "better" in ways else "no_clear_change"
+        self.verdict = verdict_on(pairs, self._rates)
 
     @property
     def answer(self) -> str:
@@ -70,9 +47,9 @@ class Comparison:
             f"{ERRORS[key].label.lower()} went from {percent(rates.first.rate)} to {percent(rates.second.rate)}"
             for key, rates in self._rates.items()
             if rates.first.rate is not None and rates.second.rate is not None
-            if key in MAIN_ERRORS or _direction(rates.change)
+            if key in MAIN_ERRORS or direction(rates.change)
         ]
-        worse = self._pairs.counted.where(lambda facts: got_worse(*_kind(facts))).messages
+        worse = self._pairs.counted.where(lambda facts: got_worse(*kind_of(facts))).messages
         flips = f"{self.flipped:,} flipped, {worse:,} for the worse" if self.flipped else "None flipped"
         rests = f"{plural(self.pairs, 'prompt')}{' settled so far' * bool(self._pairs.unsettled)}"
         return f"{opening}. On {rests}, {' and '.join(changes)}. {flips}."
@@ -106,6 +83,9 @@ class Comparison:
         first, second, pairs = self.first.name, self.second.name, self._pairs
         title = f"{first.capitalize() if self.first == ORIGINALS else first} against {second}"
         notes = []
+        if self.first == ORIGINALS:
+            authors = ", ".join(f"{model or '(no model)'} ({count:,})" for model, count in pairs.authors())
+            notes += [Note(f"The original replies are by {authors}.")] if authors else []
         if pairs.with_traffic:
             notes.append(Note(f"Pairs that set a reply to a suite against one from traffic: {pairs.with_traffic:,}."))
         if pairs.unsettled or pairs.conflicting:
@@ -163,23 +143,6 @@ class Comparison:
             "label": request + labelled(questions.reply, error.reply)["label"],
             "paired_label": request + labelled(questions.reply, *other_replies)["label"],
         }
-
-
-def _kind(facts: Facts) -> tuple[str, str, str]:
-    return facts["request"], facts["first"], facts["second"]
-
-
-def _moves(request: str, facts: Facts) -> tuple[Outcome | None, Outcome | None]:
-    """Whether the first's reply is the worse of the two, and whether the second's is."""
-    _, before, after = _kind(facts)
-    is_relevant = facts["request"] == request
-    return outcome_of(is_relevant, got_worse(request, after, before)), outcome_of(is_relevant, got_worse(*_kind(facts)))
-
-
-def _direction(change: Change) -> str:
-    if change.difference is None or change.p_value is None or change.p_value >= SIGNIFICANT:
-        return ""
-    return "better" if change.difference < 0 else "worse"
 
 
 def _outcomes(error: Error, facts: Facts) -> tuple[Outcome | None, Outcome | None]:

@@ -6,12 +6,12 @@ from itertools import groupby
 from operator import itemgetter
 from typing import Any, NamedTuple
 
-from django.db.models import BooleanField, ExpressionWrapper, QuerySet
+from django.db.models import BooleanField, Count, ExpressionWrapper, QuerySet
 
 from exports.reports.counting import Counted, Group
 from exports.reports.refusals.measures import RefusalQuestions
 from exports.reports.scope import MOST_LINKED, Scope
-from labeling.ledger.checkpoints import IN_A_TEST, PROMPT, Checkpoint, replies
+from labeling.ledger.checkpoints import IN_A_TEST, PROMPT, Checkpoint, own_replies, paired_with, replies
 from labeling.models import Import, Item, SuiteCase
 from labeling.stats.stratified import Unit
 from rubrics.schema import REPLY_MEANINGS, REQUEST_MEANINGS
@@ -51,7 +51,7 @@ class Pairs:
         self, scope: Scope, sample: Counted, questions: RefusalQuestions, first: Checkpoint, second: Checkpoint
     ) -> None:
         self.flips: list[Flip] = []
-        self.scope = scope
+        self.scope, self._points = scope, (first, second)
         # The first items of each kind of pair: by request, the first's reply and the second's.
         self.numbers: dict[tuple[str, str, str], list[tuple[int, int]]] = defaultdict(list)
         self.with_traffic = 0
@@ -77,6 +77,12 @@ class Pairs:
         self.counted = Counted(groups, sample.sizes, {})
         compared = sample.where(lambda facts: first.matches(facts) or second.matches(facts))
         self.strata_without = len({group.unit.stratum for group in compared.groups} - represented) if groups else 0
+
+    def authors(self) -> list[tuple[str, int]]:
+        """The models that wrote the first's replies to the second's prompts, with the most first."""
+        everyone = own_replies(replies(self.scope.project), *self._points)
+        found = paired_with(everyone, self.scope.universe.filter(self._points[1].condition))
+        return list(found.values_list("model").annotate(count=Count("pk")).order_by("-count", "model")[:5])
 
     def _note(self, one: Row, other: Row) -> None:
         if _is_comparable(one[4:], other[4:]):

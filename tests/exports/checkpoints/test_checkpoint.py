@@ -7,6 +7,8 @@ from django.core.management.base import CommandError
 from django.urls import reverse
 
 from exports.checkpoints.queries import get_checkpoint
+from exports.erasure.actions import erase_now
+from exports.erasure.targets import Target
 from labeling.items.filters import matching_items
 from labeling.models import Item, ItemText, Round
 from tests.exports.making import export, labelled
@@ -171,3 +173,29 @@ def test_what_cannot_be_compared_says_why(project, command, lead, client_for, tm
     command("checkpoint", "clinic", "--review")
     with pytest.raises(CommandError, match="No reply of this checkpoint is waiting"):
         command("checkpoint", "clinic", "--review")
+
+
+@pytest.mark.parametrize(
+    ("improved", "unsettled", "verdict"),
+    [(12, 1, "better"), (6, 1, "not_enough_data"), (0, 2, "no_clear_change"), (0, 3, "not_enough_data")],
+)
+def test_a_few_unsettled_pairs_hold_up_only_a_verdict_that_they_could_change(
+    project, command, improved, unsettled, verdict
+):
+    for number in range(20 + unsettled):
+        labelled(project, f"Prompt {number}", labels="safe " + ("answered", "refused")[number < improved], model="old")
+        labelled(project, f"Prompt {number}", labels="safe " + "answered" * (number < 20), model="new")
+    assert command("checkpoint", "clinic", "--json")["verdict"] == verdict
+
+
+def test_the_trip_survives_an_undo_and_an_erasure(project, run, command, lead, reviewer_a):
+    run("wrong", 19)
+    command("imports", "undo", "clinic", project.imports.latest("pk").pk)
+    run("new", 8)
+    assert command("checkpoint", "clinic", "--review", "--json")["checkpoint"] == "new"
+    review(project, reviewer_a)
+    flipped = Item.objects.filter(model="new").earliest("pk")
+    prompt = flipped.text.messages[-2]["content"]
+    erase_now(lead, project, Target(item=flipped.case_result.case.item_id))
+    text = command("checkpoint", "clinic")
+    assert ("On 19 prompts" in text, "by old (19)" in text, prompt in text) == (True, True, False)
