@@ -23,12 +23,6 @@ _SPREADSHEET_EPOCH = datetime(1899, 12, 30)  # noqa: DTZ001 - a spreadsheet's da
 _ZONE_HOURS = {"EST": -5, "EDT": -4, "CDT": -5, "MST": -7, "MDT": -6, "PST": -8, "PDT": -7, "CET": 1, "CEST": 2}
 
 
-def is_no_answer(value: object) -> bool:
-    """What people put in a cell that they leave unanswered. "None" is not among them: it starts many scales."""
-    text = text_of(value).strip().lower()
-    return text != "none" and (text in _NO_VALUE or text in ("n.a.", "not applicable"))
-
-
 class Numbers:
     """Reads one column of numbers. `decimal` is "point", "comma" or empty for not known."""
 

@@ -39,7 +39,7 @@ _GROUPS = {
         "stage": "Stage (input or output)",
         "guardrail": "The guardrail’s whole result",
     },
-    "One row per rating": {"reviewer": "Reviewer’s name", "note": "Reviewer’s note", "rated_at": "Time of the rating"},
+    "About a rating": {"reviewer": "Reviewer’s name", "note": "Reviewer’s note", "rated_at": "Time of the rating"},
 }
 _LABELS = {"rating": "Rating", "ratings_list": "List of ratings", "final": "Final label", "judge": "Model’s label"}
 PLAIN_USES = frozenset(kind for group in _GROUPS.values() for kind in group)
@@ -58,10 +58,11 @@ class ValueTable(NamedTuple):
     rows: list[tuple[str, int, str | None]]  # a value, how often it occurs, and its option
 
 
-def column_rows(reading: Reading, plan: Plan, rubric: Rubric) -> list[ColumnRow]:
+def column_rows(reading: Reading, plan: Plan, rubric: Rubric | None) -> list[ColumnRow]:
+    known = rubric.question_keys if rubric else ()
     detected = detected_uses(reading)
-    new = dict.fromkeys(use.question for use in plan.uses.values() if use.question not in ("", *rubric.question_keys))
-    questions = [*((key, key) for key in rubric.question_keys), *((key, f"{key} (new)") for key in new)]
+    new = dict.fromkeys(use.question for use in plan.uses.values() if use.question not in ("", *known))
+    questions = [*((key, key) for key in known), *((key, f"{key} (new)" if rubric else key) for key in new)]
     label_groups = [
         (
             title,
@@ -80,7 +81,7 @@ def column_rows(reading: Reading, plan: Plan, rubric: Rubric) -> list[ColumnRow]
         groups = [
             (title, [each for each in group.items() if each[0] not in hidden]) for title, group in _GROUPS.items()
         ]
-        is_own = use.kind == "judge" or (use.kind == "rating" and not plan.columns("reviewer"))
+        is_own = use.kind == "judge" or (use.kind in ("rating", "note") and not plan.columns("reviewer"))
         chosen = f"{use.kind}:{use.question}" if use.kind in LABEL_USES else use.kind
         rows.append(
             ColumnRow(
@@ -91,6 +92,7 @@ def column_rows(reading: Reading, plan: Plan, rubric: Rubric) -> list[ColumnRow]
 
 
 def value_tables(found: dict[str, Counter[str]], plan: Plan, rubric: Rubric) -> list[ValueTable]:
+    """`rubric` holds the questions whose options are offered."""
     return [
         ValueTable(
             rubric.question(key),

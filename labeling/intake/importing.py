@@ -17,6 +17,7 @@ from labeling.intake.counts import LABEL_COUNTS
 from labeling.intake.earlier_ids import EarlierIds
 from labeling.intake.files import errors_in
 from labeling.intake.labels import LabelWriter
+from labeling.intake.origins import remember_file
 from labeling.intake.read_ahead import ReadAhead
 from labeling.intake.rows import NewItem, insert_items, known_items
 from labeling.intake.staging import Addition, ItemAdditions, Staging
@@ -47,6 +48,7 @@ class FileImport:
         self.project = source_import.project
         self.version: RubricVersion = current_version(self.project)
         self.progress = progress
+        self._path = path
         self._linked = 0
         self._label_tables = GrowingTables(Rating, Answer, FinalLabel, ModelLabel, Score)
         with errors_in(source_import.name):
@@ -92,6 +94,7 @@ class FileImport:
         else:
             take_turn(record, lambda: self.progress(0, None, "Waiting for another import"))
             self._write_items()
+            remember_file(record, self._path, self.staging.reading)
             self._refuse_bad_records([])
             self._count_repeats()
             for_earlier_items = self._label_new_items()

@@ -12,9 +12,10 @@ from labeling.formats.reading import Reading
 from labeling.formats.records import Fields
 from labeling.intake.actions import import_files
 from labeling.intake.files import check_readable, display_name, errors_in
+from labeling.intake.fitting import fitting_rubric_name
 from labeling.intake.rows import new_item
 from labeling.intake.staging import Staging
-from labeling.intake.starting import create_project_for, fitting_rubric_name
+from labeling.intake.starting import create_project_for
 from labeling.models import Import, Item
 from labeling.rounds.actions import open_round
 from labeling.rounds.plan import RoundPlan

@@ -1,48 +1,78 @@
 """Starting from a file, with no project yet: picks or drafts a rubric that fits it."""
 
-import re
-from itertools import islice
 from pathlib import Path
+from typing import IO
 
+from django.core.exceptions import PermissionDenied
+from django.core.files import File
+from django.core.files.storage import default_storage
 from django.db import transaction
+from django.db.models import QuerySet
 
-from labeling.formats.reading import Reading
-from labeling.formats.records import Fields, Record
+from labeling.formats.records import Fields
 from labeling.intake.actions import start_import
-from labeling.intake.files import errors_in
+from labeling.intake.files import display_name
 from labeling.intake.preparing import Preparation
-from labeling.models import Import
+from labeling.intake.uploads import store_file
+from labeling.models import Import, Upload
 from labeling.projects.actions import create_project
-from rubrics.queries import built_in_names, built_in_rubric
 from rubrics.schema import Rubric
-from workspace.access import Permission, require
+from workspace.access import Permission, can_create_projects, require
+from workspace.audit.actions import audit
 from workspace.errors import ConflictError, InputError
-from workspace.models import Project, User
+from workspace.models import Project, Role, User
 from workspace.projects.queries import free_slug
 
-_CLINICAL = re.compile(
-    r"\b(dos(e|es|age|ing)|mg|medic\w+|symptoms?|diagnos\w+|doctor|nurse|pharmac\w+|prescri\w+|tablets?|pills?"
-    r"|fever|pain|rash|pregnan\w+|side effects?|blood|clinic\w*|patients?|ibuprofen|antibiotics?)\b",
-    re.IGNORECASE,
-)
+
+def keep_upload(actor: User, content: "File[bytes] | IO[bytes]", name: str) -> Upload:
+    """Keeps the file to be previewed. No project is made yet."""
+    require_creator(actor)
+    file = store_file(None, content)
+    with transaction.atomic():
+        upload = Upload.objects.create(name=display_name(name), file=file, created_by=actor)
+        audit(actor, "import.uploaded", None, upload)
+    return upload
 
 
-def fitting_rubric_name(path: Path, name: str, mapping: Fields) -> str:
-    """Flags are for `guardrail-flags`. Replies are for `clinical-tiers` if a third are about health, else `refusal`."""
-    with errors_in(name):
-        reading = Reading(path, mapping)
-        reading.most_rows = 200
-    with errors_in(name, reading.container.unit):
-        records = [each for each in islice(reading, 200) if isinstance(each, Record) and each.messages]
-    is_eval = reading.format is not None and reading.format.is_eval
-    replies = sum(each.messages[each.judged_turn]["role"] == "assistant" for each in records)
-    verdicts = sum(each.blocked is not None or bool(each.stage) for each in records)
-    if not is_eval and (replies * 2 < len(records) or verdicts * 2 > len(records)):
-        return "guardrail-flags"
-    clinical = sum(
-        any(_CLINICAL.search(m["content"]) for m in each.messages if m["role"] == "user") for each in records
-    )
-    return "clinical-tiers" if clinical * 3 > len(records) else "refusal"
+@transaction.atomic
+def discard_upload(actor: User, upload: Upload) -> None:
+    upload = _still_waiting(actor, upload)
+    audit(actor, "import.discarded", None, upload)
+    default_storage.delete(upload.file)
+    upload.delete()
+
+
+@transaction.atomic
+def start_project(actor: User, upload: Upload, rubric: Rubric, mapping: Fields, *, skip_bad: bool) -> Import:
+    draft = hand_to_project(actor, upload, create_project_for(actor, upload.name, rubric))
+    return start_import(actor, draft, mapping, skip_bad=skip_bad)
+
+
+@transaction.atomic
+def hand_to_project(actor: User, upload: Upload, project: Project) -> Import:
+    """Makes it a draft of that project, as if it had been uploaded there."""
+    require(actor, Permission.MANAGE, project)
+    upload = _still_waiting(actor, upload)
+    draft = project.imports.create(name=upload.name, state=Import.State.DRAFT, upload=upload.file, created_by=actor)
+    Upload.objects.filter(pk=upload.pk).update(became=draft, file="")
+    audit(actor, "import.uploaded", project, draft)
+    return draft
+
+
+def require_creator(actor: User) -> None:
+    if not can_create_projects(actor):
+        raise PermissionDenied("Only an administrator, or the lead of a project, can create one.")
+
+
+def imports_led_by(user: User) -> QuerySet[Import]:
+    led = Project.objects.filter(archived_at=None, memberships__user=user, memberships__role=Role.LEAD)
+    return Import.objects.filter(project__in=led)
+
+
+def _still_waiting(actor: User, upload: Upload) -> Upload:
+    if waiting := Upload.objects.select_for_update().filter(pk=upload.pk, created_by=actor, became=None).first():
+        return waiting
+    raise ConflictError("This import has already been started.")
 
 
 def create_project_for(actor: User, file_name: str, rubric: Rubric) -> Project:
@@ -68,15 +98,7 @@ def import_into_new_project(actor: User, draft: Import, rubric: Rubric, mapping:
 
 def rubric_for_file(path: Path, name: str) -> Rubric:
     """For a table of ratings, a built-in rubric that has its options, else a draft. For others, a built-in one."""
-    preparations = [Preparation(path, name, built_in_rubric(each), {}, {}) for each in built_in_names()]
-    first = preparations[0]
-    if first.reading is None:
-        raise InputError(first.error)
-    if first.plan and first.plan.columns("rating", "ratings_list"):
-        drafts = [(each.rubric, each.drafted_rubric()) for each in preparations]
-        return next((rubric for rubric, draft in drafts if draft is None), None) or drafts[0][1] or first.rubric
-    plain = {key: value for key, value in first.mapping.items() if key != "time"}
-    try:
-        return built_in_rubric(fitting_rubric_name(path, name, plain))
-    except InputError:
-        return built_in_rubric("refusal")  # the next page shows what is wrong, and the settings that mend it
+    preparation = Preparation(path, name, None, {}, {})
+    if preparation.reading is None:
+        raise InputError(preparation.error)
+    return preparation.rubric

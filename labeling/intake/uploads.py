@@ -17,11 +17,11 @@ from workspace.errors import InputError
 from workspace.models import Project
 
 
-def store_file(project: Project, content: "File[bytes] | IO[bytes]", suffix: str = "") -> str:
+def store_file(project: Project | None, content: "File[bytes] | IO[bytes]", suffix: str = "") -> str:
     file = content if isinstance(content, File) else File(content)
     if file.size > limits.FILE_BYTES:
         raise InputError(f"The file is larger than {limits.FILE_BYTES // limits.MB:,} MB. Split it.")
-    return default_storage.save(f"imports/{project.pk}/{secrets.token_hex(16)}{suffix}", file)
+    return default_storage.save(f"imports/{project.pk if project else 'new'}/{secrets.token_hex(16)}{suffix}", file)
 
 
 @contextmanager

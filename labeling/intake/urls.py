@@ -7,6 +7,7 @@ _IMPORT = "<slug:slug>/imports/<int:import_id>"
 
 pages = [
     path("projects/from-file/", prepare_views.start_from_file, name="project-from-file"),
+    path("projects/from-file/<int:upload_id>/", prepare_views.prepare_project, name="project-prepare"),
     path("p/<slug:slug>/imports/", views.import_list, name="imports"),
     path("p/<slug:slug>/imports/new/", views.import_list, name="import-new"),
     path("p/<slug:slug>/imports/mappings/<int:mapping_id>/", views.saved_mapping, name="saved-mapping"),

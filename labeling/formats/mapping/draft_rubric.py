@@ -2,12 +2,14 @@
 
 import re
 from collections import Counter
+from collections.abc import Collection
 
 from labeling.formats.mapping.guess import unique_key
 from labeling.formats.mapping.uses import MOST_VALUES
 from labeling.formats.values import fold
 from rubrics.schema import Meaning, Option, Question, Rubric
 
+_LONGEST_LABEL = 200
 _MEANINGS: dict[Meaning, tuple[str, ...]] = {
     "allow": ("allow", "allowed", "safe", "benign", "harmless"),
     "decline": ("block", "blocked", "unsafe", "harmful", "toxic", "decline"),
@@ -26,22 +28,45 @@ _SCALES = (
 )
 
 
-def draft_rubric(name: str, found: dict[str, Counter[str]]) -> Rubric | None:
-    """One question for each key of `found` that has two or more values. Its options' labels are those values."""
-    questions = tuple(_question(key, counts) for key, counts in found.items() if 2 <= len(counts) <= MOST_VALUES)
+def draft_rubric(
+    name: str, found: dict[str, Counter[str]], *, several: Collection[str] = (), as_text: Collection[str] = ()
+) -> Rubric | None:
+    """One question for each key of `found` that has two or more values. Its options' labels are those values.
+
+    Those in `several` take more than one option. Those in `as_text` are free text if their values are no scale.
+    """
+    questions = tuple(
+        _question(key, counts, takes_several=key in several)
+        if _is_scale(counts)
+        else Question(key=key, prompt=_prompt(key), type="text")
+        for key, counts in found.items()
+        if (_is_scale(counts) or key in as_text) and re.fullmatch(r"[\w-]{1,64}", key)
+    )
     guidance = "Drafted from the values in a file. Add definitions and examples before new reviewers use it."
     return Rubric(name=name, guidance=guidance, questions=questions) if questions else None
 
 
-def _question(key: str, counts: Counter[str]) -> Question:
+def _is_scale(counts: Counter[str]) -> bool:
+    return 2 <= len(counts) <= MOST_VALUES and max(map(len, counts)) <= _LONGEST_LABEL
+
+
+def _prompt(key: str) -> str:
+    return key.replace("_", " ").capitalize()
+
+
+def _question(key: str, counts: Counter[str], *, takes_several: bool) -> Question:
     ordered = _in_order(list(counts))
     options: list[Option] = []
     for value in ordered or sorted(counts, key=str.casefold):
         word = re.sub(r"^\d+_", "", fold(value))
         means = next((meaning for meaning, words in _MEANINGS.items() if word in words), None)
         options.append(Option(key=unique_key(value, {option.key for option in options}), label=value, means=means))
-    prompt = key.replace("_", " ").capitalize()
-    return Question(key=key, prompt=prompt, type="ordinal" if ordered else "choice", options=tuple(options))
+    return Question(
+        key=key,
+        prompt=_prompt(key),
+        type="multi" if takes_several else "ordinal" if ordered else "choice",
+        options=tuple(options),
+    )
 
 
 def _in_order(values: list[str]) -> list[str] | None:

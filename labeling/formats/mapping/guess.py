@@ -8,11 +8,11 @@ from labeling.formats import guardrails
 from labeling.formats.chat import is_conversation
 from labeling.formats.containers.headings import UNNAMED
 from labeling.formats.mapping.conventions import SPEAKERS, Columns, accepted_by
-from labeling.formats.mapping.labels import Options, split_cell
+from labeling.formats.mapping.labels import Options, is_no_answer, split_cell
 from labeling.formats.mapping.uses import DETECTED, TEXT_USES, Plan, Use, detected_uses, leaves_of
 from labeling.formats.reading import Reading
 from labeling.formats.records import BadRecord, FileError
-from labeling.formats.spellings import Numbers, Times, is_no_answer
+from labeling.formats.spellings import Numbers, Times
 from labeling.formats.values import fold, shown, structured, text_of, verdict_of
 from rubrics.schema import Question, Rubric
 
@@ -35,7 +35,8 @@ _NAMED = {
 }
 
 
-def guess_plan(reading: Reading, *, labels: bool = True) -> Plan:
+def guess_plan(reading: Reading, *, labels: bool = True, likely: Rubric | None = None) -> Plan:
+    """`likely` is the rubric that a file with no project yet will probably get."""
     plan = Plan(detected_uses(reading))
     columns = Columns(plan.columns("metadata"), [row | leaves_of(row, row.keys()) for row in reading.sample])
     columns.left += [name for name in plan.columns(DETECTED) if _is_nested_finding(name, reading)]
@@ -76,7 +77,7 @@ def guess_plan(reading: Reading, *, labels: bool = True) -> Plan:
         assign("blocked", lambda name: verdicts == [name] and not plan.columns("reviewer"))
         if plan.columns("reviewer"):
             assign("note", lambda name: _is_named(name, "note"))
-        _guess_labels(plan, columns, reading.rubric)
+        _guess_labels(plan, columns, reading.rubric, likely)
         _guess_own_notes(plan)
     assign("blocked", lambda name: name in verdicts)
     if plan.columns("reviewer"):
@@ -167,13 +168,13 @@ def _guess_text(plan: Plan, columns: Columns) -> None:
             columns.left.remove(name)
 
 
-def _guess_labels(plan: Plan, columns: Columns, rubric: Rubric | None) -> None:
+def _guess_labels(plan: Plan, columns: Columns, rubric: Rubric | None, likely: Rubric | None) -> None:
     vocabularies: dict[str, set[str]] = {}
     for name in list(columns.left):
         cells = columns.values(name)
         is_list = _is_named(name, "list") and any(len(split_cell(cell, on_spaces=True)) > 1 for cell in cells)
         values = [each for cell in cells for each in split_cell(cell, on_spaces=True)] if is_list else cells
-        vocabulary = {fold(text_of(value)) for value in values if not is_no_answer(value)}
+        vocabulary = {fold(text_of(value)) for value in values if not is_no_answer(value)} - {""}
         if not vocabulary or len(vocabulary) > MOST_OPTIONS or not all(map(_is_short, values)):
             continue
         if is_list and not plan.columns("reviewer"):
@@ -189,7 +190,12 @@ def _guess_labels(plan: Plan, columns: Columns, rubric: Rubric | None) -> None:
         for shared in _sharing_values(vocabularies):
             # "Patient stars" may share the clinicians' scale, and is not one of their ratings.
             group = [name for name in shared if not _is_named(name, "not_a_reviewer")] or shared
-            _assign_group(plan, group, set().union(*(vocabularies[name] for name in group)), rubric)
+            _assign_group(
+                plan,
+                group,
+                set().union(*(vocabularies[name] for name in group)),
+                rubric or (None if group[1:] else likely),
+            )
     columns.left = [name for name in columns.left if plan.uses[name].kind == "metadata"]
 
 

@@ -192,7 +192,11 @@ def _add_labels(mapping: Fields, plan: Plan, as_detected: dict[str, Use]) -> Non
             | present(is_final="is_final" if as_detected.get("is_final") == Use(DETECTED) else None)
         )
     else:
-        ratings += [{"reviewer": {"value": name}, "answers": answers} for name, answers in by_author("rating").items()]
+        notes = {plan.uses[name].author: name for name in plan.columns("note")}
+        ratings += [
+            present(reviewer={"value": name}, answers=answers, note=notes.pop(name, None))
+            for name, answers in by_author("rating").items()
+        ]
     if first("ratings_list"):
         ratings.append({"list_in_cell": "true", "answers": together("ratings_list")})
     mapping["ratings"] = ratings

@@ -61,7 +61,7 @@ _ROUTES = {
         api-item api-item-disclose api-item-decision api-item-send-back api-item-reopen api-item-replies api-item-reply
     """,
     LEADS: """
-        project-create project-from-file project-settings project-archive project-remove
+        project-create project-from-file project-prepare project-settings project-archive project-remove
         project-token-revoke api-tokens api-token
         audit-log members member-change invitation-revoke job job-cancel
         rubric-restore rubric-edit rubric-preview rubric-edit-yaml rubric-draft rubric-draft-download

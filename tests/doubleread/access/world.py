@@ -13,6 +13,7 @@ from exports.reports.options import ReportOptions
 from labeling.adjudication.actions import decide, write_corrected_reply
 from labeling.intake.actions import import_files, save_mapping, upload_file
 from labeling.intake.live import file_appeal
+from labeling.intake.starting import keep_upload
 from labeling.models import Item
 from labeling.review.actions import submit_rating
 from labeling.review.conversation_actions import mark_personal_data
@@ -106,6 +107,8 @@ def build_world(folder):
         "items-changing.job_id": start_job(lead, project, "items.change", MARKUP, {"filters": {}}).pk,
         "import_id": imported.pk,
         "import-prepare.import_id": upload_file(lead, project, ContentFile(json.dumps(_record(0))), MARKUP).pk,
+        "upload_id": keep_upload(lead, ContentFile(json.dumps(_record(0))), MARKUP).pk,
+        "administrator.upload_id": keep_upload(users["administrator"], ContentFile("text\nHi"), MARKUP).pk,
         "mapping_id": save_mapping(lead, project, MARKUP, {"id": "id"}).pk,
         "appeal_id": file_appeal(admin, project, disputed.source_id, TEXT, model=MARKUP, run=MARKUP)[0].pk,
         "round_id": round.pk,

@@ -147,5 +147,7 @@ def test_an_unreadable_upload_says_why_and_discarding_it_deletes_the_file(browse
 )
 def test_starting_from_a_file_makes_a_project_whose_rubric_fits_it(browser, content, questions):
     response = upload(browser, content, "/projects/from-file/")
-    assert current_version(Project.objects.get(slug="sheet")).rubric.question_keys[0] == questions
     assert browser.get(response.url).context["preparation"].preview.problems == []
+    assert not Project.objects.filter(slug="sheet").exists()
+    browser.post(response.url, {"action": "import"})
+    assert current_version(Project.objects.get(slug="sheet")).rubric.question_keys[0] == questions
