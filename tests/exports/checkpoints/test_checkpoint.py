@@ -192,7 +192,7 @@ def test_the_trip_survives_an_undo_and_an_erasure(project, run, command, lead, r
     run("wrong", 19)
     command("imports", "undo", "clinic", project.imports.latest("pk").pk)
     run("new", 8)
-    assert command("checkpoint", "clinic", "--review", "--json")["checkpoint"] == "new"
+    assert command("checkpoint", "clinic", "--review", "--overlap", 1, "--json")["checkpoint"] == "new"
     review(project, reviewer_a)
     flipped = Item.objects.filter(model="new").earliest("pk")
     prompt = flipped.text.messages[-2]["content"]
