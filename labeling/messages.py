@@ -49,6 +49,10 @@ def reply_hash(reply: Message) -> str:
     return text_hash(" ".join([reply["content"], *calls]))
 
 
+def repeats_reply(text: str, messages: Sequence[Message], judged_turn: int) -> bool:
+    return has_reply(messages, judged_turn) and text_hash(text) == reply_hash(messages[judged_turn])
+
+
 def text_hash(text: str) -> str:
     return hashlib.sha256(plain_text(text).encode()).hexdigest()
 

@@ -12,6 +12,7 @@ from labeling.helpers.blindness import disclose
 from labeling.helpers.clock import changing_labels
 from labeling.items.history import can_be_a_reply
 from labeling.ledger.linking import pass_on_decision
+from labeling.messages import repeats_reply
 from labeling.models import CorrectedReply, Decision, Dispute, FinalLabel, Item
 from labeling.settlement.actions import give_labels, settle_after_decision, withdraw_labels
 from labeling.settlement.queries import final_answers
@@ -24,6 +25,7 @@ from workspace.text import storable
 
 MAX_REASON = 10_000
 MAX_REPLY = 100_000
+_WITHDRAWN = "Its author has replaced or withdrawn that suggestion. Load the item again."
 
 
 def claim_next(actor: User, project: Project, skip: Collection[int] = ()) -> Dispute | None:
@@ -122,6 +124,7 @@ def write_corrected_reply(actor: User, item: Item, text: str, *, author: User | 
     check_may_correct(actor, item)
     if not text.strip() or len(text) > MAX_REPLY:
         raise InputError(f"A corrected reply has from 1 to {MAX_REPLY:,} characters.")
+    _check_differs(item, text)
     with changing_labels(item.project):
         current = queries.approved_reply(item)
         if current and current.text == storable(text):
@@ -137,6 +140,8 @@ def approve_written_answer(actor: User, item: Item, answer_id: int) -> Corrected
     answer = item.answers.filter(pk=answer_id).select_related("reviewer", "rating__version").first()
     if answer is None or not can_be_a_reply(answer.rating.version.rubric.question(answer.question)):
         raise InputError("That is not a reviewer's written answer about this item's reply.")
+    if item.ratings.filter(supersedes=answer.rating_id).exists():
+        raise ConflictError(_WITHDRAWN)
     return write_corrected_reply(actor, item, answer.value, author=answer.reviewer)
 
 
@@ -144,11 +149,21 @@ def approve_corrected_reply(actor: User, reply: CorrectedReply, *, approved: boo
     """Makes this the item's one approved reply, or takes its approval back."""
     check_may_correct(actor, reply.item)
     with changing_labels(reply.item.project):
+        reply.refresh_from_db(fields=["approved_by", "withdrawn_at"])
+        if approved:
+            _check_differs(reply.item, reply.text)
+            if reply.withdrawn_at and not reply.approved_by_id:
+                raise ConflictError(_WITHDRAWN)
         if approved or reply == queries.approved_reply(reply.item):
             reply.item.corrected_replies.update(approved_by=None)
         reply.approved_by = actor if approved else None
         reply.save(update_fields=["approved_by"])
         audit(actor, "reply.approved" if approved else "reply.withdrawn", reply.item.project, reply.item)
+
+
+def _check_differs(item: Item, text: str) -> None:
+    if repeats_reply(text, item.text.messages, item.judged_turn):
+        raise InputError("That says the same as the assistant’s reply, so it corrects nothing.")
 
 
 def check_may_decide(actor: User, item: Item) -> None:

@@ -35,7 +35,7 @@ def case_context(viewer: User, item: Item) -> dict[str, Any]:
         "questions": _questions(rubric, item),
         "causes": CAUSES,
         "suggestions": [
-            *((f"reply-{reply.id}", reply.by, reply.text) for reply in history.corrected_replies if not reply.approved),
+            *((f"reply-{reply.id}", reply.by, reply.text) for reply in history.open_suggestions),
             *((f"answer-{answer.id}", name, answer.words) for name, answer in history.suggested_replies),
         ],
         "signals": machine_signals(project, item, rubric),

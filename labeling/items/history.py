@@ -76,6 +76,7 @@ class Step:
     cause: str = ""
     questions: tuple[str, ...] = ()
     approved: bool = False
+    withdrawn: bool = False
 
 
 @dataclass(frozen=True)
@@ -99,6 +100,10 @@ class History:
         taken = {reply.text for reply in self.corrected_replies}
         given = ((rating.reviewer, answer) for rating in self.ratings for answer in rating.answers if answer.votes)
         return [(name, answer) for name, answer in given if answer.can_be_a_reply and answer.words not in taken]
+
+    @property
+    def open_suggestions(self) -> list[Step]:
+        return [reply for reply in self.corrected_replies if not (reply.approved or reply.withdrawn)]
 
     @property
     def reply_in_force(self) -> Step | None:
@@ -157,6 +162,7 @@ def read_history(viewer: User, item: Item, *, with_names: bool) -> History:
                 shown_text(each.text, marks),
                 each.created_at,
                 approved=each.approved_by_id is not None,
+                withdrawn=each.withdrawn_at is not None,
             )
             for each in item.corrected_replies.select_related("written_by").order_by("pk")
         ],

@@ -64,6 +64,7 @@ class PastReferralSerializer(StepSerializer):
 
 class PastReplySerializer(StepSerializer):
     approved = serializers.BooleanField()
+    withdrawn = serializers.BooleanField(help_text="Its author replaced it or took it back.")
 
 
 class ItemHistorySerializer(serializers.Serializer[Any]):

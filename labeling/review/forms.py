@@ -27,6 +27,7 @@ def read_submission(data: QueryDict) -> Submission:
         unsure="unsure" in data,
         highlights=read_words(data.get("highlights", "")),
         suggested_reply=data.get("suggested_reply", ""),
+        withdraw_suggestion="suggested_reply" in data and not data.get("suggested_reply", "").strip(),
         seconds=_seconds(data.get("seconds", "")),
     )
 

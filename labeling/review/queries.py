@@ -125,4 +125,5 @@ def opt_outs_of(reviewer: User, project: Project) -> list[str]:
 
 def suggested_reply(reviewer: User, item: Item) -> str:
     """Their own latest one, if any."""
-    return item.corrected_replies.filter(written_by=reviewer).order_by("pk").values_list("text", flat=True).last() or ""
+    standing = item.corrected_replies.filter(written_by=reviewer, withdrawn_at=None)
+    return standing.order_by("pk").values_list("text", flat=True).last() or ""

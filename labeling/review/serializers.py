@@ -23,6 +23,7 @@ class SubmissionSerializer(NoteSerializer):
     suggested_reply = serializers.CharField(
         max_length=MAX_REPLY, allow_blank=True, default="", help_text="For an adjudicator to approve."
     )
+    withdraw_suggestion = serializers.BooleanField(default=False, help_text="In a correction: takes yours back.")
 
 
 class SubmittedSerializer(serializers.Serializer[Any]):

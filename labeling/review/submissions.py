@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import TypedDict
 
 from labeling.helpers.values import encode
+from labeling.messages import repeats_reply
 from labeling.models import Answer, Item, Rating, Round, RoundItem
 from labeling.settlement.queries import final_answers
 from rubrics.schema import AnswerError, AnswerValue, Rubric, clean_answers
@@ -32,6 +33,7 @@ class Submission:
     highlights: Sequence[Words] = ()
     suggested_reply: str = ""  # what the assistant should have said, for an adjudicator to approve
     seconds: float | None = None  # time with the item on screen; by default, the age of the claim
+    withdraw_suggestion: bool = False  # in a correction that has no `suggested_reply`
 
 
 def asked_of(seat: RoundItem, rubric: Rubric) -> tuple[list[str], dict[str, AnswerValue]]:
@@ -66,6 +68,8 @@ def checked_reply(text: str, item: Item) -> str:
         raise InputError(f"A suggested reply can hold {MAX_REPLY:,} characters, and this one has {len(reply):,}.")
     if reply and not item.has_reply:
         raise InputError("This item has no reply to improve on.")
+    if reply and repeats_reply(reply, item.text.messages, item.judged_turn):
+        raise InputError("Your suggestion says the same as the assistant’s reply. Change it, or leave it empty.")
     return reply
 
 

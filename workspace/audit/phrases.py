@@ -98,6 +98,7 @@ ACTIONS = {
     "rubric.draft_saved": "Saved the rubric’s draft",
     "rubric.published": "Published the rubric",
     "skips.revisited": "Went back to skipped items",
+    "suggestion.withdrawn": "Withdrew a suggested reply",
     "token.created": "Made an API token",
     "token.revoked": "Revoked an API token",
     "trial.started": "Started a trial",
