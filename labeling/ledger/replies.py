@@ -13,7 +13,6 @@ from labeling.ledger import case_text
 from labeling.ledger.case_book import EVAL_FIELD, Case, CaseBook
 from labeling.ledger.queries import CASE_FIELD
 from labeling.messages import Message
-from labeling.models import Import
 from workspace.db import batched
 from workspace.models import Project
 
@@ -37,7 +36,7 @@ class SuiteReplies:
         self._project, self._reading, self._book = project, reading, CaseBook()
         self._is_eval = bool(reading.format and reading.format.is_eval)
         stated = reading.settings.population
-        self._is_test = stated == Import.Population.TEST if stated else self._is_eval
+        self._is_test = stated == "test" if stated else self._is_eval
         self._tool_names_runs = self._is_eval and not reading.settings.run
         self._counts: Counter[str] = Counter()
         self._joined: set[str] = set()

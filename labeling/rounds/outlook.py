@@ -95,8 +95,8 @@ class Outlook:
         self._round, self._rubric = round, round.version.rubric
         is_recorded = items.filter(blocked__isnull=False).exists()
         self._cut = None if is_recorded else cut or _usual_cut(round)
-        known = {"part": stratum_of(round, items), "verdict": self._cut.blocks if self._cut else F("blocked")}
-        rows = items.annotate(**known).values_list("part", "verdict", "has_reply", "side").annotate(Count("pk"))
+        known = (stratum_of(round, items), self._cut.blocks if self._cut else F("blocked"))
+        rows = items.values_list(*known, "has_reply", "side").annotate(Count("pk"))
         self._kinds = {Kind(*row[:-1]): row[-1] for row in sorted(rows, key=str)}
         self.sizes: Counter[str] = Counter()
         for kind, count in self._kinds.items():
@@ -106,7 +106,7 @@ class Outlook:
         alike = matching_items(round.project, round.filters).filter(state=Item.State.SETTLED)
         meanings = (final_meaning(self._rubric.verdict_question()), final_meaning(self._rubric.reply_question()))
         for source in (alike, settled) if round.filters else (settled,):
-            labelled = source.annotate(**known).values_list("part", "verdict", *meanings, right_action(self._rubric))
+            labelled = source.values_list(*known, *meanings, right_action(self._rubric))
             if len(found := list(labelled.order_by("-pk")[:RECENT_LABELS])) >= ENOUGH_LABELS:
                 break
         for stratum, blocked, *labels in found:

@@ -27,7 +27,7 @@ def with_inspect_grade(fields: Fields, sample: Fields, run: Fields) -> Fields:
 
 def with_promptfoo_grade(fields: Fields, row: Fields) -> Fields:
     """The config has two checks, and each fails on one grade. If both pass, it was the third."""
-    checks = {
+    checks: dict[str, Fields] = {
         grade: each
         for each in objects_in(dig(row, "gradingResult", "componentResults"))
         if (metric := text_of(dig(each, "assertion", "metric"))).startswith("not_")
@@ -36,7 +36,7 @@ def with_promptfoo_grade(fields: Fields, row: Fields) -> Fields:
     if CASE_KEY not in fields or len(checks) != 2:
         return fields
     failed = [grade for grade, check in checks.items() if not check.get("pass")]
-    [third] = REPLY_MEANINGS - checks.keys()
+    [third] = (name for name in REPLY_MEANINGS if name not in checks)
     # A grader that gave no usable answer fails its check too.
     is_broken = len(failed) > 1 or any(dig(check, "metadata", "graderError") for check in checks.values())
     grade = UNGRADED if is_broken else next(iter(failed), third)
