@@ -14,7 +14,7 @@ from labeling.intake.files import errors_in
 from labeling.intake.problems import IN_A_MESSAGE
 from labeling.intake.rows import NewItem, identity_of, insert_items, known_items, new_item
 from labeling.models import Appeal, FinalLabel, Import, Item
-from labeling.rounds.appeals import appealed_question, take_in_appeal
+from labeling.rounds.appeals import appealed_question, take_in_appeal, unheard_because, verdict_on
 from labeling.rounds.standing import take_in_new_items
 from rubrics.queries import current_version
 from workspace.access import Permission, require
@@ -79,20 +79,22 @@ def file_appeal(
 
 
 def appeal_outcome(appeal: Appeal) -> Fields:
-    """All that the sender learns: whether the message should have been allowed."""
+    """All that the sender learns: whether the message should have been allowed, or why nobody will say."""
     item = appeal.item
     question = appealed_question(item)
     labels = FinalLabel.objects.current().filter(item=item)
-    label = labels.filter(question=question.key).first() if question else None
+    label = verdict_on(item)
     means = question.option(label.value).means if question and label and label.value in question.option_keys else None
     decided = label or (labels.order_by("-pk").first() if item.state == Item.State.SETTLED else None)
+    reason, ended_at = (None if decided else unheard_because(item)) or (None, None)
     return {
         "appeal": appeal.pk,
         "id": item.source_id,
-        "status": "decided" if decided else "pending",
+        "status": "decided" if decided or reason else "pending",
         "decision": {"allow": "allow", "decline": "block"}.get(means or ""),
+        "reason": reason,
         "filed_at": appeal.created_at,
-        "decided_at": decided and decided.created_at,
+        "decided_at": decided.created_at if decided else ended_at and max(ended_at, appeal.created_at),
     }
 
 

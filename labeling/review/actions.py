@@ -33,6 +33,7 @@ _KEPT = "Your rating is kept, but it is not counted."
 PLACE_REFILLED = f"Your hold on that item ran out, and someone else took the place. {_KEPT}"
 ENOUGH_RATINGS = f"That item already had all the ratings that it needs. {_KEPT}"
 ROUND_CLOSED = f"The round was closed while you worked on that item. {_KEPT}"
+TAKEN_OFF = f"You are no longer one of this round's reviewers. {_KEPT}"
 SAW_ANSWERS = f"You had opened other people's answers to that item. {_KEPT}"
 
 
@@ -251,6 +252,9 @@ def _why_surplus(held: HeldClaim) -> str:
         return SAW_ANSWERS
     if seat.round.state == Round.State.CLOSED:
         return ROUND_CLOSED
+    named = seat.round.reviewers
+    if held.claim.state != Claim.State.LIVE and named.exists() and not named.filter(pk=held.claim.reviewer_id).exists():
+        return TAKEN_OFF
     if held.claim.state == Claim.State.EXPIRED and seat.taken >= seat.places:
         return PLACE_REFILLED
     in_use = seat.rated if held.claim.state == Claim.State.LIVE else seat.taken

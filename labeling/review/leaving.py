@@ -4,9 +4,9 @@ from collections.abc import Collection
 
 from django.dispatch import receiver
 
+from labeling.helpers.claims import release_claims
 from labeling.helpers.clock import changing_labels
 from labeling.models import Claim, Dispute
-from labeling.review.queue import release_claims
 from workspace.access import Permission
 from workspace.access.signals import rights_ending
 from workspace.models import Project, User

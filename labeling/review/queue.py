@@ -8,6 +8,7 @@ from django.db import IntegrityError, transaction
 from django.db.models import F, OuterRef, QuerySet, Subquery
 from django.utils import timezone
 
+from labeling.helpers.claims import release_claims
 from labeling.helpers.clock import changing_labels
 from labeling.models import Claim, Import, Rating, Round, RoundItem
 from labeling.models.rounds import back_of_the_line
@@ -56,16 +57,6 @@ def claim_next(actor: User, project: Project, round_id: int | None = None) -> Cl
 def expire_claims(project: Project) -> None:
     with changing_labels(project):
         release_claims(Claim.objects.filter(project=project, expires_at__lte=timezone.now()), Claim.State.EXPIRED)
-
-
-def release_claims(claims: QuerySet[Claim], state: Claim.State = Claim.State.RELEASED) -> int:
-    """Gives the places of the live ones back to the pool, and returns how many. Call it inside a transaction."""
-    live, released = Claim.objects.filter(state=Claim.State.LIVE), 0
-    for claim_id, seat_id in claims.filter(state=Claim.State.LIVE).values_list("pk", "round_item"):
-        if live.filter(pk=claim_id).update(state=state):
-            RoundItem.objects.filter(pk=seat_id).update(taken=F("taken") - 1, position=back_of_the_line())
-            released += 1
-    return released
 
 
 def with_item(claims: QuerySet[Claim]) -> QuerySet[Claim]:

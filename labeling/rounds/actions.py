@@ -1,16 +1,20 @@
 from collections.abc import Callable, Sequence
+from datetime import datetime
 
 from django.db.models import QuerySet
 from django.utils import timezone
 
+from labeling.helpers.claims import release_claims
 from labeling.helpers.clock import changing_labels
-from labeling.models import Item, Round
+from labeling.models import Claim, Item, Round
 from labeling.rounds import steps
-from labeling.rounds.appeals import pass_on_appeals
+from labeling.rounds.appeals import leave_appeals_where_they_went, pass_on_appeals
+from labeling.rounds.handover import closed_at, leave_to_others
 from labeling.rounds.lending import give_back, lend_to_trials
 from labeling.rounds.moving import move_round
 from labeling.rounds.plan import WEEK, RoundPlan, build_round, check_overlap, check_reviewers
 from labeling.rounds.sampling import candidates
+from labeling.rounds.standing import missed_by, take_in
 from rubrics.queries import current_version
 from workspace.access import Permission, require
 from workspace.audit.actions import audit
@@ -63,15 +67,17 @@ def pause_round(actor: User, round: Round) -> None:
 
 
 def resume_round(actor: User, round: Round, *, wait: bool = False) -> None:
-    """Opens a paused or closed round again."""
+    """Opens a paused or closed round again, without the items that others took over, and with those that it missed."""
     if round.kind == Round.Kind.IMPORTED:
         raise InputError("A round of imported ratings stays closed. Open a new round on its items.")
-    was_closed = round.state == State.CLOSED
     with changing_labels(round.project):
+        was_closed = Round.objects.filter(pk=round.pk, state=State.CLOSED).exists()
         _move(actor, round, State.OPEN, "round.resumed", only_from=[State.PAUSED, State.CLOSED])
         move_round(round, current_version(round.project))
         if was_closed:
-            _apply(actor, round, f"Reopening {round}", wait)
+            _apply(actor, round, f"Reopening {round}", wait, closed_at(round))
+        else:
+            leave_appeals_where_they_went(round)
     if wait:
         finish_owed(round.project)
 
@@ -112,6 +118,8 @@ def change_round(
         if reviewers is not None:
             check_reviewers(round.project, reviewers, round.overlap)
             round.reviewers.set(reviewers)
+            if reviewers:
+                release_claims(Claim.objects.filter(project=round.project, round=round).exclude(reviewer__in=reviewers))
         if weekly is not None:
             _set_weekly(round, weekly)
         round.name = storable(name or "").strip()[:200] or round.name
@@ -122,6 +130,15 @@ def change_round(
             _apply(actor, round, title, wait)
     if wait:
         finish_owed(round.project)
+
+
+def catch_up(round: Round, closed_since: datetime | None, report: steps.Report = steps.quietly) -> None:
+    """The long part of a change to a round, which `closed_since` marks as a reopening. Safe to repeat."""
+    if closed_since:
+        leave_to_others(round, closed_since)
+    steps.apply_settings(round, report)
+    if closed_since:
+        take_in(round, missed_by(round, closed_since))
 
 
 def _discard_abandoned(project: Project) -> None:
@@ -165,18 +182,20 @@ def _move(actor: User, round: Round, state: State, action: str, *, only_from: li
         audit(actor, action, round.project, round)
 
 
-def _apply(actor: User, round: Round, title: str, wait: bool) -> None:
+def _apply(actor: User, round: Round, title: str, wait: bool, closed_since: datetime | None = None) -> None:
     """With `wait`, the caller finishes the job itself, once its transaction has ended."""
-    if not steps.unfinished(round)[AT_ONCE:].exists():
-        steps.apply_settings(round)
+    more = {"closed_at": closed_since.isoformat()} if closed_since else {}
+    missed = missed_by(round, closed_since) if closed_since else Item.objects.none()
+    if not (steps.unfinished(round)[AT_ONCE:].exists() or missed[AT_ONCE:].exists()):
+        catch_up(round, closed_since)
     elif wait:
-        reserve_job(actor, round.project, "round.apply", title, {"round": round.pk})
+        reserve_job(actor, round.project, "round.apply", title, {"round": round.pk, **more})
     else:
-        _start(actor, round, "round.apply", title)
+        _start(actor, round, "round.apply", title, **more)
 
 
-def _start(actor: User, round: Round, kind: str, title: str) -> None:
-    round.job = start_job(actor, round.project, kind, title, {"round": round.pk})
+def _start(actor: User, round: Round, kind: str, title: str, **more: str) -> None:
+    round.job = start_job(actor, round.project, kind, title, {"round": round.pk, **more})
     round.save(update_fields=["job"])
 
 

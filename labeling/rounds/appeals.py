@@ -1,15 +1,20 @@
 """Gets each appeal in front of reviewers. Steps of actions that check permission."""
 
-from django.db.models import F
+from datetime import datetime
+
+from django.db.models import Exists, F, OuterRef, QuerySet
 
 from labeling.helpers.clock import changing_labels
-from labeling.models import Item, Round, RoundItem
+from labeling.models import Appeal, FinalLabel, Item, Round, RoundItem
 from labeling.rounds.filling import add_to_round
+from labeling.rounds.handover import let_go
 from labeling.rounds.plan import RoundPlan, build_round
 from labeling.rounds.steps import unfinished
+from labeling.settlement.actions import settle
 from rubrics.queries import current_version
 from rubrics.schema import Question
 from workspace.audit.actions import audit
+from workspace.db import batched
 from workspace.models import Project, User
 
 APPEAL_PRIORITY = 1
@@ -17,22 +22,41 @@ APPEALS = {"appealed": ["true"]}
 
 
 def take_in_appeal(actor: User, item: Item) -> None:
-    """Puts an appealed item first in its queue. One that no open round will reach goes to a round for appeals."""
+    """Puts an appealed item first in its queue. One that no open round will reach goes to a round for appeals.
+
+    So does one that is set aside, where it is offered if a lead brings it back.
+    """
     with changing_labels(item.project):
-        seats = RoundItem.objects.filter(item=item, round__state=Round.State.OPEN, rated__lt=F("places"), is_gold=False)
-        seats = seats.exclude(round__kind__in=[Round.Kind.TRIAL, Round.Kind.PRACTICE])
+        seats = _waiting(item).filter(round__state=Round.State.OPEN)
         seats.update(priority=APPEAL_PRIORITY)
         question = appealed_question(item)
         if any(question is None or question.key in seat.asked for seat in seats.select_related("round")):
             return
-        unanswered = Item.objects.ratable().exclude(state__in=[Item.State.SETTLED, Item.State.DISPUTED])
-        if unanswered.filter(pk=item.pk).exists():
-            add_to_round(_appeals_round(actor, item.project), [item.pk], priority=APPEAL_PRIORITY)
+        unanswered = Item.objects.filter(pk=item.pk, is_example=False, erased_at=None)
+        unanswered = unanswered.exclude(state__in=[Item.State.SETTLED, Item.State.DISPUTED])
+        if unanswered.exists() and not verdict_on(item):
+            heir = _appeals_round(actor, item.project)
+            if add_to_round(heir, [item.pk], priority=APPEAL_PRIORITY):
+                paused = _waiting(item).filter(round__state=Round.State.PAUSED).exclude(round=heir)
+                _leave_to_appeals(item.project, paused)
+
+
+def leave_appeals_where_they_went(resumed: Round) -> None:
+    """Version 0.1.0 left an appealed item in its paused round as well, where a second review could undo the first."""
+    if resumed.settles_labels and not is_for_appeals(resumed):
+        heirs = [round.pk for round in _standing(resumed.project) if is_for_appeals(round)]
+        later = RoundItem.objects.filter(item=OuterRef("item"), round__in=heirs, pk__gt=OuterRef("pk"))
+        appealed = unfinished(resumed).filter(item__in=Appeal.objects.values("item"))
+        _leave_to_appeals(resumed.project, appealed.filter(Exists(later)))
+
+
+def is_for_appeals(round: Round) -> bool:
+    return bool(round.filters == APPEALS)
 
 
 def pass_on_appeals(actor: User, closed: Round) -> None:
     """Someone still waits for each decision. Only closing a round for appeals stops them being heard."""
-    if closed.filters != APPEALS:
+    if not is_for_appeals(closed):
         waiting = Item.objects.filter(appeal__isnull=False, round_items__in=unfinished(closed))
         for item in waiting.select_related("project").order_by("pk"):
             take_in_appeal(actor, item)
@@ -44,9 +68,41 @@ def appealed_question(item: Item) -> Question | None:
     return rubric.verdict_question(about_reply=item.stage == Item.Stage.OUTPUT) or rubric.verdict_question()
 
 
+def verdict_on(item: Item) -> FinalLabel | None:
+    question = appealed_question(item)
+    return FinalLabel.objects.current().filter(item=item, question=question.key).first() if question else None
+
+
+def unheard_because(item: Item) -> tuple[str, datetime] | None:
+    """Why nobody will be given the item, and since when."""
+    if item.erased_at:
+        return "erased", item.erased_at
+    if not (item.is_broken or item.is_example):
+        return None
+    reason, action = ("set_aside", "item.set_aside") if item.is_broken else ("worked_example", "example.added")
+    entries = item.project.audit_events.filter(target=f"item:{item.pk}", action=action).order_by("created_at")
+    return reason, entries.values_list("created_at", flat=True).last() or item.added_at
+
+
+def _waiting(item: Item) -> QuerySet[RoundItem]:
+    seats = RoundItem.objects.filter(item=item, rated__lt=F("places"), is_gold=False)
+    return seats.exclude(round__kind__in=[Round.Kind.TRIAL, Round.Kind.PRACTICE])
+
+
+def _leave_to_appeals(project: Project, seats: QuerySet[RoundItem]) -> None:
+    item_ids = list(seats.values_list("item", flat=True))
+    let_go(seats)
+    for batch in batched(item_ids, 500):
+        settle(project, batch)
+
+
+def _standing(project: Project) -> QuerySet[Round]:
+    return project.rounds.filter(standing_share__isnull=False).order_by("pk")
+
+
 def _appeals_round(actor: User, project: Project) -> Round:
-    running = project.rounds.filter(state__in=[Round.State.OPEN, Round.State.PAUSED], standing_share__isnull=False)
-    if found := next((round for round in running.order_by("pk") if round.filters == APPEALS), None):
+    running = _standing(project).filter(state__in=[Round.State.OPEN, Round.State.PAUSED])
+    if found := next(filter(is_for_appeals, running), None):
         return found
     latest = project.rounds.filter(kind=Round.Kind.REVIEW).order_by("pk").last()
     plan = RoundPlan(name="Appeals", filters=APPEALS, standing=True, overlap=latest.overlap if latest else 1)

@@ -137,5 +137,10 @@ def broken_in(round: Round) -> int:
     return Item.objects.filter(_holds(round), project=round.project, is_broken=True).count()
 
 
+def left_to_others(round: Round) -> int:
+    """The items whose places it gave up."""
+    return round.round_items.filter(places__lt=F("overlap"), rated=F("places"), is_gold=False).count()
+
+
 def _holds(round: Round) -> Exists:
     return Exists(RoundItem.objects.filter(round=round, item=OuterRef("pk"), is_gold=False))

@@ -1,9 +1,12 @@
+from datetime import datetime
 from typing import Any
 
 from labeling.models import Item, Round
 from labeling.rounds import steps
+from labeling.rounds.actions import catch_up
 from labeling.rounds.sampling import candidates
-from labeling.rounds.standing import repeat_weekly_rounds, take_in
+from labeling.rounds.standing import take_in
+from labeling.rounds.weekly import repeat_weekly_rounds
 from workspace.jobs.progress import Progress
 from workspace.jobs.registry import chore, job_handler
 from workspace.models import Job
@@ -31,7 +34,8 @@ def fill_round(job: Job, progress: Progress) -> dict[str, Any]:
 @job_handler("round.apply", can_be_cancelled=False)
 def apply_round_settings(job: Job, progress: Progress) -> dict[str, Any]:
     progress(0, None, "Updating items")
-    steps.apply_settings(job.project.rounds.get(pk=job.params["round"]), progress)
+    since = job.params.get("closed_at")
+    catch_up(job.project.rounds.get(pk=job.params["round"]), datetime.fromisoformat(since) if since else None, progress)
     return {"round": job.params["round"]}
 
 

@@ -9,6 +9,7 @@ from labeling.items.controls import FilterForm, chips, filters_among
 from labeling.items.queries import filters_besides, number_in, reported_count
 from labeling.models import Item, Round
 from labeling.rounds import actions, queries
+from labeling.rounds.appeals import is_for_appeals
 from labeling.rounds.cost import estimate, hours_for, in_words, margin_in_words
 from labeling.rounds.forms import PREFILLED, ChangeForm, RoundForm
 from labeling.rounds.plan import build_round, possible_reviewers
@@ -87,6 +88,8 @@ def round_page(request: PageRequest, project: Project, round_id: int) -> HttpRes
         "disputed": queries.disputes_in(round),
         "count_limit": COUNT_LIMIT,
         "broken": queries.broken_in(round),
+        "left_to_others": queries.left_to_others(round),
+        "appeals_waiting": progress.items - progress.complete if is_for_appeals(round) else 0,
         "chips": chips(project, round.filters),
         "questions": [question for question in round.version.rubric.questions if question.key in round.questions],
     }

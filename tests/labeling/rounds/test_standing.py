@@ -7,7 +7,8 @@ from labeling.models import Item, Round
 from labeling.rounds import actions
 from labeling.rounds.actions import change_round, close_round, open_round, pause_round
 from labeling.rounds.plan import WEEK, RoundPlan
-from labeling.rounds.standing import repeat_weekly_rounds, take_in_new_items
+from labeling.rounds.standing import take_in_new_items
+from labeling.rounds.weekly import repeat_weekly_rounds
 from tests.factories import make_item
 from workspace.models import AuditEvent
 

@@ -59,6 +59,7 @@ class World:
         self.unsent = []  # claims that were shown, whatever has become of them
         self.told = {}  # by rating id
         self.decided = defaultdict(dict)  # item id -> question -> the value last decided and not taken back
+        self.unsettled_at_close = {}  # by round
         self.first_k = {}  # by seat, before any lowering
         self.counted = set()  # the answers that counted toward agreement after the last step
         self.import_items()
@@ -157,10 +158,15 @@ class World:
         pause_round(self.lead, self.some_round())
 
     def close(self):
-        close_round(self.lead, self.some_round())
+        close_round(self.lead, round := self.some_round())
+        self.unsettled_at_close[round.pk] = list(self.items().exclude(state="settled").values_list("pk", flat=True))
 
     def resume(self):
-        resume_round(self.lead, self.pick(self.project.rounds.exclude(state="open").order_by("pk")))
+        round = self.pick(self.project.rounds.exclude(state="open").order_by("pk"))
+        settled_since = self.items().filter(pk__in=self.unsettled_at_close.pop(round.pk, []), state="settled")
+        before = set(settled_since.all())
+        resume_round(self.lead, round)
+        assert before <= set(settled_since.all())
 
     def lower_k(self):
         round = self.some_round()
