@@ -39,6 +39,8 @@ def mark_personal_data(actor: User, project: Project, item_id: int, words: Words
     text = item.text.messages[words["turn"]]["content"][words["start"] : words["end"]]
     if not 0 < len(text.strip()) <= 200:
         raise InputError("Select only the personal words themselves, up to 200 characters.")
+    if repeated := item.personal_data_marks.filter(**words, kind=kind, marked_by=actor).first():
+        return repeated
     item.personal_data_marks.filter(**words).delete()
     mark = item.personal_data_marks.create(**words, kind=kind, marked_by=actor)
     audit(actor, "personal_data.marked", project, item, kind=kind)

@@ -3,7 +3,7 @@
 from django.http import HttpResponse
 from django.views.decorators.http import require_GET, require_POST
 
-from labeling.models import Item
+from labeling.models import Item, PersonalDataMark
 from labeling.review import conversation_actions as actions
 from labeling.review.forms import read_words
 from workspace.access import Permission
@@ -37,7 +37,8 @@ def mark(request: PageRequest, project: Project, item_id: int) -> HttpResponse:
 @project_page(Permission.VIEW)
 @require_POST
 def unmark(request: PageRequest, project: Project, item_id: int, mark_id: int) -> HttpResponse:
-    actions.unmark_personal_data(request.user, project, item_id, mark_id)
+    if PersonalDataMark.objects.filter(pk=mark_id).exists():  # or else this is the second click
+        actions.unmark_personal_data(request.user, project, item_id, mark_id)
     return _render(request, actions.readable_item(request.user, project, item_id))
 
 

@@ -24,5 +24,7 @@ def job_page(request: PageRequest, project: Project, job_id: int) -> HttpRespons
 @project_page(Permission.MANAGE)
 @require_POST
 def cancel(request: PageRequest, project: Project, job_id: int) -> HttpResponse:
-    cancel_job(request.user, get_object_or_404(project.jobs, pk=job_id))
+    job = get_object_or_404(project.jobs, pk=job_id)
+    if not job.cancel_requested:
+        cancel_job(request.user, job)
     return HttpResponseClientRefresh() if request.htmx else redirect("job", project.slug, job_id)

@@ -116,7 +116,7 @@ def build_world(folder):
         "item_id": read.pk,
         "number": read.pk,
         "mark_id": marks["lead.mark_id"],
-        "reply_id": write_corrected_reply(admin, read, TEXT).pk,
+        "reply_id": write_corrected_reply(admin, read, f"{TEXT}, corrected").pk,
         "question": "request",
         "options": "safe,unsafe",
         "trial_id": start_trial(admin, project, size=20).pk,
