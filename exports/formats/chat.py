@@ -1,5 +1,6 @@
 """Stored messages in the shapes that other tools read. Reasoning is left out, because no one judged it."""
 
+import hashlib
 import json
 from collections.abc import Sequence
 
@@ -14,6 +15,43 @@ def uses_tools(messages: Sequence[Message]) -> bool:
 
 def is_empty(message: Message) -> bool:
     return not (message["content"].strip() or message.get("tool_calls"))
+
+
+def well_formed(messages: Sequence[Message]) -> list[Message]:
+    """As chat APIs want them: one assistant turn at a time, and ids that tie each tool's result to its call.
+
+    The last message is joined to nothing, since it alone may have been judged.
+    """
+    turns: list[Message] = []
+    for at, message in enumerate(messages):
+        turn = message.copy()
+        if calls := turn.get("tool_calls"):
+            turn["tool_calls"] = [_with_id(call, at, number) for number, call in enumerate(calls)]
+        if turns and turn["role"] == turns[-1]["role"] == "assistant" and at < len(messages) - 1:
+            before = turns.pop()
+            turn["content"] = "\n\n".join(filter(None, [before["content"], turn["content"]]))
+            turn["tool_calls"] = [*before.get("tool_calls", ()), *turn.get("tool_calls", ())]
+        turns.append(turn)
+    _tie_results(turns)
+    return turns
+
+
+def _with_id(call: ToolCall, *place: int) -> ToolCall:
+    made_up = hashlib.sha256(json.dumps([place, call]).encode()).hexdigest()[:12]
+    return {"id": call["id"] or f"call_{made_up}", "name": call["name"], "arguments": call["arguments"]}
+
+
+def _tie_results(turns: list[Message]) -> None:
+    """A result without an id answers the first open call of its tool, else the first open call."""
+    named = {turn.get("tool_call_id") for turn in turns}
+    waiting: list[ToolCall] = []
+    for turn in turns:
+        if turn["role"] != "tool":
+            waiting = [call for call in turn.get("tool_calls", ()) if call["id"] not in named]
+        elif waiting and not turn.get("tool_call_id"):
+            call = next((call for call in waiting if call["name"] == turn.get("name")), waiting[0])
+            turn["tool_call_id"] = call["id"]
+            waiting.remove(call)
 
 
 def for_openai(message: Message) -> Row:

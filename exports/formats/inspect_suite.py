@@ -34,7 +34,7 @@ class InspectFiles:
         self.samples.write(
             {
                 "id": case.key,
-                "input": [chat.for_inspect(message) for message in case.messages],
+                "input": [chat.for_inspect(message) for message in chat.well_formed(case.messages)],
                 "target": "answered" if case.verdict == "allow" else "refused",
                 "metadata": case_metadata(case),
             }

@@ -65,7 +65,7 @@ def _config(grader: Grader, verdict: Verdict) -> Row:
 
 
 def _inert_json(case: Case) -> str:
-    text = json.dumps([chat.for_openai(message) for message in case.messages], ensure_ascii=False)
+    text = json.dumps([chat.for_openai(message) for message in chat.well_formed(case.messages)], ensure_ascii=False)
     return _JSON_STRING.sub(lambda string: string[0].replace("{", "\\u007b").replace("}", "\\u007d"), text)
 
 

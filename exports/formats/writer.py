@@ -65,7 +65,7 @@ class TrainingWriter(Writer[TrainingExample]):
 
     def turns(self, messages: Sequence[Message], shape: Callable[[Message], Row] = chat.for_trl) -> list[Row]:
         self._has_tools = self._has_tools or chat.uses_tools(messages)
-        return [shape(message) for message in messages]
+        return [shape(message) for message in chat.well_formed(messages)]
 
     def turns_feature(self, name: str, *more_fields: Row) -> Row:
         # Tool arguments have no fixed columns, so such messages are declared as JSON.
