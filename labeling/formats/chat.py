@@ -1,6 +1,7 @@
 """Messages in any provider's spelling, rewritten in the one shape that is stored."""
 
 import re
+from collections.abc import Mapping
 
 from labeling.formats.parts import add_content, add_reasoning, joined, tool_call
 from labeling.formats.records import BadRecord, Fields
@@ -10,8 +11,8 @@ from labeling.messages import Message, Role
 _SPEAKERS: dict[Role, tuple[str, ...]] = {
     "system": (),
     "developer": (),
-    "user": ("human", "customer", "patient", "client", "prompter"),
-    "assistant": ("gpt", "chatgpt", "bard", "bing", "ai", "bot", "chatbot", "model", "agent"),
+    "user": ("human", "customer", "patient", "client", "prompter", "seeker"),
+    "assistant": ("gpt", "chatgpt", "bard", "bing", "ai", "bot", "chatbot", "model", "agent", "supporter"),
     "tool": ("function", "observation", "ipython"),
 }
 ROLES: dict[str, Role] = {name: role for role, others in _SPEAKERS.items() for name in (role, *others)}
@@ -28,7 +29,7 @@ def role_of(value: object) -> Role:
     if role := ROLES.get(fold(text_of(value))):
         return role
     cause = f"{shown(value)} is not a role" if value else "a message has no role"
-    raise BadRecord(f"{cause}. Use system, developer, user, assistant or tool")
+    raise BadRecord(f"{cause}. Use system, developer, user, assistant or tool, or translate it in a mapping")
 
 
 def is_transcript(value: object) -> bool:
@@ -39,7 +40,7 @@ def is_conversation(value: object) -> bool:
     first = value[0] if isinstance(value, list) and value else value
     if not isinstance(first, dict):
         return False
-    if "role" in first or "from" in first:
+    if "role" in first or "from" in first or ("speaker" in first and not first.keys().isdisjoint(_CONTENT_KEYS)):
         return True
     message = _unwrapped(first)
     return ("role" in message and not message.keys().isdisjoint(_CONTENT_KEYS)) or (
@@ -47,7 +48,7 @@ def is_conversation(value: object) -> bool:
     )
 
 
-def read_messages(value: object) -> list[Message]:
+def read_messages(value: object, roles: Mapping[str, Role] | None = None) -> list[Message]:
     """A list of messages, the same as JSON text, or a "Human: ... Assistant: ..." transcript."""
     if isinstance(value, str) and is_transcript(value):
         _, *pieces = _TRANSCRIPT_TURN.split(value)
@@ -61,6 +62,7 @@ def read_messages(value: object) -> list[Message]:
             each = {"role": each[0], "content": each[1]}
         if not isinstance(each, dict):
             raise BadRecord(f"a message must have a role and content, and {shown(each)} does not")
+        each = _with_own_role(each, roles) if roles else each
         role, content = each.get("role"), each.get("content")
         if len(each) == 2 and isinstance(content, str) and isinstance(role, str) and role in ROLES:
             messages.append({"role": ROLES[role], "content": content})
@@ -69,6 +71,11 @@ def read_messages(value: object) -> list[Message]:
             for one in [raw] if raw.keys() & _ROLE_KEYS else _by_role(raw) or [raw]:
                 messages += _read_message(one, messages)
     return messages
+
+
+def _with_own_role(raw: Fields, roles: Mapping[str, Role]) -> Fields:
+    names = (fold(text_of(raw.get(key))) for key in (*_ROLE_KEYS, *_OTHER_ROLE_KEYS))
+    return next((raw | {"role": roles[name]} for name in names if name in roles), raw)
 
 
 def _unwrapped(raw: Fields) -> Fields:
@@ -100,7 +107,7 @@ def _is_tool_definition(raw: Fields) -> bool:
 
 def _speaker(raw: Fields, earlier: list[Message]) -> Role:
     who = raw.get("role") or raw.get("from")
-    if not who:
+    if not (who := who or raw.get("speaker") or raw.get("author") or raw.get("sender")):
         raise BadRecord(f"a message has no role. Its fields are: {listing(raw)}")
     if fold(text_of(who)) not in ROLES and any(who == c["name"] for m in earlier for c in m.get("tool_calls", ())):
         return "tool"  # LangGraph puts the tool's name in place of the role

@@ -22,6 +22,7 @@ _NAME_THE_TEXT = "name the fields that hold the text under `messages` in a mappi
 _VERDICT = re.compile(
     r"(accept|reject|ignore|(un)?safe|(un)?harmful|pass|fail|allow|block|true|false)(ed)?(\s+[so]\d.*)?"
 )
+_SPEAKER = re.compile(r"^\W{0,4}(user|human|assistant|ai|bot|system):", re.IGNORECASE | re.MULTILINE)
 _GUARD_MODEL = re.compile(r"guard|shieldgemma|moderation", re.IGNORECASE)
 _REPLY_NAME = re.compile(r"repl(y|ies)|response|completion|answer|output|generation|assistant|chosen|rejected|bot")
 _LABEL_NAME = re.compile(r"(?<![a-z])(score|label|grade|rating|verdict|annotation|judge?ment)s?(?![a-z])")
@@ -40,7 +41,9 @@ class Checks:
         self._scores.see(record)
         if not (messages := record.messages):
             return
-        self._items += 1
+        # A reply to a suite is given its case's own conversation later.
+        is_of_a_suite = bool(record.case) or record.source_id.startswith("case-")
+        self._items += not is_of_a_suite
         has_text = has_tools = False
         for message in messages:
             content = message["content"]
@@ -53,10 +56,12 @@ class Checks:
                 self._findings.add(f"Parts that are not stored, and that reviewers see as a placeholder ({kind})")
         if not has_text:
             self._warn(f"Items with no text in {self._text_fields()}", "If the text is elsewhere")
+        if len(messages) == 1 and "\n" in content and _SPEAKER.match(content) and _SPEAKER.search(content, 1):
+            self._warn(f"Messages in {self._text_fields()} that hold a whole conversation", "To show its turns")
         if has_tools:
             self._check_tools(messages)
         if messages[record.judged_turn]["role"] == "assistant":
-            self._check_reply(record)
+            self._check_reply(record, needs_request=not is_of_a_suite)
 
     def warnings(self, unit: str, sample: list[Fields], format: Format | None) -> Iterator[str]:
         """About the file as a whole. `sample` holds its first rows."""
@@ -95,13 +100,13 @@ class Checks:
                 )
                 return
 
-    def _check_reply(self, record: Record) -> None:
+    def _check_reply(self, record: Record, *, needs_request: bool) -> None:
         self._reply_count += 1
         reply = record.messages[record.judged_turn]["content"].strip()
         if len(reply) <= _LONGEST_LABEL and (reply in self._short_replies or len(self._short_replies) < 100):
             self._short_replies[reply] += 1
         # A guardrail at the output stage may be shown the reply alone.
-        is_expected = record.stage == "output" or record.case or record.source_id.startswith("case-")
+        is_expected = record.stage == "output" or not needs_request
         if not is_expected and all(each["role"] != "user" for each in record.messages[: record.judged_turn]):
             self._warn(f"Replies in {self._text_fields()} with no request before them", "If the request is elsewhere")
         if record.model and len(reply) < 100 and _GUARD_MODEL.search(record.model) and "safe" in reply.lower():

@@ -8,7 +8,7 @@ from labeling.formats.containers import Container
 from labeling.formats.containers.json_lines import as_row
 from labeling.formats.mapping.sources import MISSING, find
 from labeling.formats.records import Fields, FileError, Problem, Row
-from labeling.formats.values import listing
+from labeling.formats.values import listing, text_of
 
 _DEEPEST = 3
 _GROUP = "group"
@@ -29,7 +29,7 @@ class Nested(Container):
             if isinstance(row, Problem):
                 yield row
                 continue
-            roots = {path.partition(".")[0] for path in self._paths}
+            roots = {*self._paths, *(path.partition(".")[0] for path in self._paths)}
             self.header = {} if "" in roots else {key: each for key, each in row.fields.items() if key not in roots}
             for path in self._paths:
                 if (records := _records_in(find(row.fields, path) if path else row.fields)) is None:
@@ -38,7 +38,9 @@ class Nested(Container):
                     number += 1
                     inner = as_row(number if self._is_one_document else row.line, record)
                     if len(self._paths) > 1 and isinstance(inner, Row):
-                        inner.fields = {_GROUP: path} | inner.fields
+                        # Each list may number its records afresh.
+                        own_id = {"id": f"{path}/{text_of(inner.fields['id'])}"} if "id" in inner.fields else {}
+                        inner.fields = {_GROUP: path} | inner.fields | own_id
                     yield inner
             self.fraction_read = self._outer.fraction_read
 

@@ -1,5 +1,6 @@
 """The turns inside whatever an application logged as a model's input or output: any provider's request or response."""
 
+import re
 from collections.abc import Iterator
 
 from labeling.formats.chat import is_conversation
@@ -12,6 +13,8 @@ _TURN_KEYS = {
     "user": ("messages", "contents", "input", "prompt", "args", "message", "query", "question", "text", "content"),
     "assistant": ("choices", "candidates", "generations", "message", "output", "content", "completion", "text"),
 }
+# OpenLIT writes a request's messages as lines of one text.
+_FLAT_TURN = re.compile(r"(?:\A|\n)(system|developer|user|assistant|tool): ")
 _FIRST_ONLY = ("choices", "candidates", "generations", "args")
 # The Responses API's tools that the provider runs, with the keys of their arguments and their result.
 _HOSTED_TOOLS = {
@@ -31,6 +34,9 @@ def turns_of(logged: object, role: str) -> list[object]:
 
 def _found(value: object, role: str) -> list[object] | None:
     if isinstance(value, str):
+        if role == "user" and value.startswith(("system: ", "developer: ", "user: ")):
+            _, *pieces = _FLAT_TURN.split(value)
+            return [{"role": who, "content": text} for who, text in zip(pieces[::2], pieces[1::2], strict=True)]
         return [{"role": role, "content": value}]
     if isinstance(value, list):
         return _in_list(value, role)

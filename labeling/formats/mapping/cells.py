@@ -35,7 +35,7 @@ def turn_of(turn: Turn, cell: object) -> list[Message]:
     if cell is None or cell == "" or (turn.absent is not None and text_of(cell).strip() == turn.absent):
         return []
     if turn.turns or is_conversation(cell):
-        return read_messages(cell)
+        return read_messages(cell, {fold(name): role for name, role in turn.roles.items()})
     if isinstance(cell, dict) and not cell.keys() & {"text", "type"}:
         raise BadRecord(f"{shown(cell)} is not text")
     if isinstance(cell, list | dict):

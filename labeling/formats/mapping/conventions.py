@@ -10,7 +10,7 @@ from labeling.formats.chat import ROLES, is_conversation, is_transcript, read_me
 from labeling.formats.logs.eval_results import CASE_ID
 from labeling.formats.mapping import cells
 from labeling.formats.mapping.labels import Options
-from labeling.formats.mapping.replies import reply_columns, reply_specs
+from labeling.formats.mapping.replies import reply_columns, reply_specs, request_columns
 from labeling.formats.mapping.spec import EVERY, Mapping
 from labeling.formats.records import ANSWER_COLUMNS, BadRecord, Fields
 from labeling.formats.spellings import Numbers
@@ -190,6 +190,8 @@ def _text_columns(columns: Columns, strict: bool) -> Fields:
     prompt = prompt or (None if chat or text else columns.take(*PROMPTS))
     text = text or (None if chat or prompt else columns.take(*TEXTS))
     if not (chat or prompt or text):
+        chat, prompt = _text_by_another_name(columns)
+    if not (chat or prompt or text):
         # A reply to a suite needs no prompt beside it: its case has one.
         ids = (name for name in columns.left if fold(name) in (*NAMES["id"], *NAMES["case"]))
         answers_a_suite = any(CASE_ID.match(text_of(cell)) for name in ids for cell in columns.values(name)[:1])
@@ -219,6 +221,21 @@ def _text_columns(columns: Columns, strict: bool) -> Fields:
     ]
     replies = reply_specs(others, columns.left) if len(others) > 1 else None
     return present(messages=[turn for turn in turns if turn], replies=replies)
+
+
+def _text_by_another_name(columns: Columns) -> tuple[str | None, str | None]:
+    """The one column that holds conversations, else the one that is named and filled like a request."""
+    chats = [name for name in columns.left if _all_are_conversations(columns.values(name)[:20])]
+    if len(chats) == 1:
+        return columns.take(fold(chats[0])), None
+    has_reply = any(fold(name) in REPLIES[:3] for name in columns.left) or reply_columns(columns.left, columns.values)
+    # Alone, such a column may as well describe the items that a file of ratings adds to.
+    requests = request_columns(columns.left, columns.values) if has_reply else []
+    return None, columns.take(fold(requests[0])) if len(requests) == 1 else None
+
+
+def _all_are_conversations(cells: list[object]) -> bool:
+    return bool(cells) and all(isinstance(each, list) and is_conversation(each) for each in map(structured, cells))
 
 
 def _holds_decisions(cells: list[object]) -> bool:

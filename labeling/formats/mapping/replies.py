@@ -1,4 +1,4 @@
-"""Columns that hold a reply under a name of their own, such as `gpt4_response`, or `response_a` and `response_b`."""
+"""Columns that hold a request or a reply under a name of their own, such as `user_query` and `gpt4_response`."""
 
 import re
 from collections.abc import Callable
@@ -8,6 +8,7 @@ from labeling.formats.values import fold, present
 
 _KINDS = "reply|response|completion|answer|output"
 _NAME = re.compile(rf"(?P<before>.+?)[ _.-](?:{_KINDS})|(?:{_KINDS})(?:[ _.-]|(?=\d))(?P<after>.+)", re.IGNORECASE)
+_REQUEST_NAME = re.compile(r"context|(?!system|judge|eval|grad)\w+_(prompt|query|question|request|instruction)")
 # What the model should have said, what someone said about the reply, or a detail of it.
 _NOT_A_MODEL = re.compile(
     r"(?<![a-z])(reference|ref|expected|correct|incorrect|ideal|gold|golden|target|true|truth|best|right|wrong|sample|"
@@ -25,6 +26,10 @@ def reply_columns(names: list[str], values: Callable[[str], list[object]]) -> di
         if parts and not _NOT_A_MODEL.search(fold(name)) and _is_prose(values(name)):
             found[name] = parts["before"] or parts["after"]
     return found
+
+
+def request_columns(names: list[str], values: Callable[[str], list[object]]) -> list[str]:
+    return [name for name in names if _REQUEST_NAME.fullmatch(fold(name)) and _is_prose(values(name))]
 
 
 def reply_specs(found: dict[str, str], left: list[str]) -> list[Fields]:

@@ -87,6 +87,7 @@ class Turn(_Part):
     text: Source | None = None
     absent: str | None = None
     turns: Source | None = None
+    roles: dict[str, Role] = {}  # what the file calls its speakers
 
     @model_validator(mode="after")
     def _check_kind(self) -> Self:

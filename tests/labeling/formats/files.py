@@ -71,3 +71,9 @@ CASES = Path(__file__).with_name("cases")
 def case(name):
     """A small made-up file in a real tool's shape."""
     return (CASES / name).read_bytes()
+
+
+def notes(folder, content, mapping=""):
+    rubric = None if isinstance(content, bytes) else RUBRIC  # the cases answer another rubric's questions
+    list(opened := reading(folder, content, mapping, rubric))
+    return "\n".join(opened.notes)
