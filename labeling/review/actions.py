@@ -11,16 +11,16 @@ from labeling.helpers.clock import changing_labels
 from labeling.models import Answer, Claim, Rating, Round, RoundItem
 from labeling.ratings.actions import store_rating
 from labeling.review.claims import HeldClaim, lock_claim
-from labeling.review.queries import opt_outs_of, skipped_count, suggested_reply
+from labeling.review.queries import opt_outs_of, skipped_count
 from labeling.review.queue import release_claims
 from labeling.review.submissions import (
     Submission,
     checked_answers,
     checked_note,
-    checked_reply,
     checked_words,
     says_the_same,
 )
+from labeling.review.suggestions import keep_suggestion
 from rubrics.schema import AnswerValue
 from workspace.access import Permission, require
 from workspace.audit.actions import audit
@@ -52,7 +52,7 @@ def submit_rating(actor: User, claim_id: int, submission: Submission, *, project
     with lock_claim(actor, claim_id, project_id) as held:
         claim = held.claim
         rating, answers = _draft(claim, submission)
-        _suggest(actor, claim, submission)
+        keep_suggestion(actor, claim.round_item.item, submission, is_correction=False)
         if held.latest_rating_id:
             return _repeat(rating, answers)
         surplus_because = _occupy(held)
@@ -100,7 +100,7 @@ def correct_rating(
             raise ConflictError(reason)
         if replaces not in (None, earlier.pk) and not _is_among(earlier, claim, [submission, *sent_before]):
             raise ConflictError("You have rated this item since the page was loaded. Reload; your changes are kept.")
-        suggested = _suggest(actor, claim, submission)
+        suggested = keep_suggestion(actor, claim.round_item.item, submission, is_correction=True)
         if says_the_same(earlier, rating, answers):
             return Submitted(earlier, suggested)
         rating.supersedes, rating.seconds = earlier, earlier.seconds
@@ -208,17 +208,6 @@ def _draft(claim: Claim, submission: Submission) -> tuple[Rating, dict[str, Answ
         seconds=held_for if submission.seconds is None else min(submission.seconds, held_for),
     )
     return rating, checked_answers(submission, seat, claim.version.rubric)
-
-
-def _suggest(actor: User, claim: Claim, submission: Submission) -> bool:
-    """Stores the suggested reply, if it is new. It is used for nothing until an adjudicator approves it."""
-    item = claim.round_item.item
-    text = checked_reply(submission.suggested_reply, item)
-    if not text or text == suggested_reply(actor, item):
-        return False
-    item.corrected_replies.create(text=text, written_by=actor)
-    audit(actor, "reply.suggested", claim.project, item)
-    return True
 
 
 def _repeat(draft: Rating, answers: dict[str, AnswerValue]) -> Submitted:
