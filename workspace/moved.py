@@ -60,6 +60,7 @@ NAMES = {
     "labeling.intake.starting.fitting_rubric_name": "labeling.intake.fitting.fitting_rubric_name",
     "labeling.agreement.judging.thresholds_of": "labeling.helpers.thresholds.thresholds_of",
     "labeling.agreement.tasks.refresh_count": "labeling.figures.tasks.refresh_count",
+    "labeling.rounds.standing.repeat_weekly_rounds": "labeling.rounds.weekly.repeat_weekly_rounds",
     "labeling.review.survey.search_afresh": "labeling.rounds.filling.search_afresh",
     "workspace.jobs.actions.run_job_task": "workspace.jobs.nudges.run_job_task",
 }
