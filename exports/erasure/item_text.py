@@ -39,6 +39,7 @@ FREE_TEXT: tuple[tuple[type[Model], str, str], ...] = (
     (Claim, "note", "round_item__item"),
     (CorrectedReply, "text", "item"),
     (Decision, "reason", "item"),
+    (ModelLabel, "rationale", "item"),
     (Rating, "note", "item"),
     (Referral, "reason", "item"),
     (WorkedExample, "text", "item"),

@@ -97,6 +97,11 @@ class Reading:
             )
         return found
 
+    @property
+    def summary(self) -> Fields:
+        """The account of what has been read so far, as plain data."""
+        return {"fields": self.account.fields, "left_over": self.account.left_over, "warnings": self.warnings}
+
     def __iter__(self) -> Iterator[Record | Problem]:
         self._start_afresh()
         for each in self._read():

@@ -2,7 +2,7 @@
 
 import shutil
 import sys
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -10,6 +10,7 @@ from pathlib import Path
 from django.core.files.storage import FileSystemStorage, default_storage
 from django.core.management.base import CommandParser
 
+from labeling.formats.values import listing
 from labeling.intake.problems import IN_A_MESSAGE, describe
 from labeling.models import Import
 from workspace.jobs.progress import Watcher
@@ -17,6 +18,9 @@ from workspace.terminal.commands import table
 from workspace.terminal.streams import without_control_codes
 
 _COLUMNS = ("read", "added", "duplicates", "conflicts", "rejected", "ratings", "final_labels", "model_labels", "scores")
+
+_ACCOUNT = {"warnings": "warnings", "field_uses": "fields", "left_over": "left_over"}
+_MOST_NAMED = 12
 
 
 def add_reading_options(parser: CommandParser) -> None:
@@ -58,12 +62,23 @@ def report(imports: Sequence[Import], warn: Callable[[str], None]) -> tuple[dict
             warn(describe(each.name, problem))
     files = [
         {"id": each.pk, "name": each.name, "format": each.format, "population": each.population, "notes": each.notes}
+        | {key: each.account.get(name, []) for key, name in _ACCOUNT.items()}
         | each.counts
         for each in imports
     ]
     rows = [[each.name, each.format, *(f"{each.counts[key]:,}" for key in _COLUMNS)] for each in imports]
     headers = ["File", "Format", *(key.replace("_", " ").capitalize() for key in _COLUMNS)]
-    return {**{key: totals[key] for key in _COLUMNS}, "files": files}, table(headers, rows)
+    text = "\n\n".join([table(headers, rows), *filter(None, map(_account_of, imports))])
+    return {**{key: totals[key] for key in _COLUMNS}, "files": files}, text
+
+
+def _account_of(source_import: Import) -> str:
+    by_use = defaultdict(list)
+    for each in source_import.account.get("fields", []):
+        by_use[each["became"]].append(each["field"])
+    by_use["left over"] = source_import.account.get("left_over", [])
+    rows = [[use, listing(names, _MOST_NAMED)] for use, names in by_use.items() if names]
+    return table(["Became", f"Fields of {source_import.name}"], rows) if rows else ""
 
 
 def write_rejects(imports: Sequence[Import], target: Path | None) -> str | None:

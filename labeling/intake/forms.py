@@ -36,9 +36,16 @@ class ImportSettingsForm(forms.Form):
         label="Time zone", required=False, widget=forms.TextInput({"placeholder": "UTC", **_REFRESHES})
     )
     judge_turn = forms.ChoiceField(
-        label="In a conversation, judge", required=False, choices=[("", "The last turn"), ("each_reply", "Each reply")]
+        label="In a conversation, judge",
+        required=False,
+        choices=[("", "The last turn"), ("each_reply", "Each reply"), ("each_user", "Each user message")],
     )
     sheet = forms.CharField(required=False, widget=forms.TextInput({"placeholder": "Detect", **_REFRESHES}))
+    records = forms.CharField(
+        label="In JSON, the records are under",
+        required=False,
+        widget=forms.TextInput({"placeholder": "Detect", **_REFRESHES}),
+    )
     header_row = forms.CharField(required=False, widget=forms.TextInput({"placeholder": "Detect", **_REFRESHES}))
     delimiter = forms.ChoiceField(required=False, choices=[_DETECT, *((name, name.title()) for name in DELIMITERS)])
     encoding = forms.CharField(required=False, widget=forms.TextInput({"placeholder": "Detect", **_REFRESHES}))

@@ -224,6 +224,7 @@ class FileImport:
         record.format, record.population = self.staging.reading.label[:64], self.staging.population
         record.counts, record.problems = asdict(counts), problems.shown
         record.notes = [*self.staging.reading.notes, *self._suite_replies.notes]
+        record.account = self.staging.reading.summary
         if warning := demo_warning(record.project):
             record.notes.insert(0, warning)
         if self._earlier_ids.was_used and (earlier := self._earlier_ids.source_import):
@@ -253,7 +254,7 @@ class FileImport:
             if problems.shown:
                 problems.file.flush()
                 record.rejects = record.rejects or store_file(self.project, problems.file, ".rejects.jsonl")
-            record.save(update_fields=["format", "population", "counts", "problems", "notes", "rejects"])
+            record.save(update_fields=["format", "population", "counts", "problems", "notes", "account", "rejects"])
 
 
 def abandon(source_import: Import) -> None:

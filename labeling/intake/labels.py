@@ -31,6 +31,19 @@ class _Stored(NamedTuple):
     is_outdated: bool  # withdrawn, or given under an earlier meaning
 
 
+class _Judged(NamedTuple):
+    value: str
+    rationale: str
+    confidence: float | None
+
+    def over(self, held: "_Judged | None") -> "_Judged":
+        """The same answer without its rationale takes nothing away."""
+        if held is None or held.value != self.value:
+            return self
+        confidence = held.confidence if self.confidence is None else self.confidence
+        return _Judged(self.value, self.rationale or held.rationale, confidence)
+
+
 @dataclass
 class _Changes:
     """What a batch would add. Later rows of the file win over earlier ones."""
@@ -38,7 +51,7 @@ class _Changes:
     ratings: dict[tuple[int, str], Labels] = field(default_factory=dict)
     final: dict[int, Answers] = field(default_factory=lambda: defaultdict(dict))
     stated: set[tuple[int, str, str]] = field(default_factory=set)  # the file's final labels, known or not
-    model_labels: dict[tuple[int, str, str], str] = field(default_factory=dict)
+    model_labels: dict[tuple[int, str, str], _Judged] = field(default_factory=dict)
     scores: dict[tuple[int, str], float] = field(default_factory=dict)
 
 
@@ -82,12 +95,12 @@ class LabelWriter:
             self._count_left_out(changes, started)
         ModelLabel.objects.bulk_create(
             [
-                ModelLabel(item_id=pk, judge=judge, question=question, value=value, version=self._version)
-                for (pk, judge, question), value in changes.model_labels.items()
+                ModelLabel(item_id=pk, judge=judge, question=question, version=self._version, **said._asdict())
+                for (pk, judge, question), said in changes.model_labels.items()
             ],
             update_conflicts=True,
             unique_fields=["item", "judge", "question"],
-            update_fields=["value", "version"],
+            update_fields=[*_Judged._fields, "version"],
         )
         Score.objects.bulk_create(
             [Score(item_id=pk, name=name, value=value) for (pk, name), value in changes.scores.items()],
@@ -119,14 +132,21 @@ class LabelWriter:
             if addition.final:
                 changes.final[pk] |= addition.final
             for labels in addition.model_labels:
-                changes.model_labels |= {(pk, labels.author, key): encode(each) for key, each in labels.answers.items()}
+                changes.model_labels |= {
+                    (pk, labels.author, key): _Judged(encode(each), labels.note, labels.confidence)
+                    for key, each in labels.answers.items()
+                }
             changes.scores |= {(pk, name): score for name, score in addition.scores.items()}
         changes.stated = {(pk, key, encode(each)) for pk, own in changes.final.items() for key, each in own.items()}
         if self._is_own_export:
             _drop_echoes(changes, list(additions))
         if changes.model_labels:
-            held = set(ModelLabel.objects.filter(item__in=additions).values_list("item", "judge", "question", "value"))
-            changes.model_labels = {key: new for key, new in changes.model_labels.items() if (*key, new) not in held}
+            rows = ModelLabel.objects.filter(item__in=additions).values_list(
+                "item", "judge", "question", "value", "rationale", "confidence"
+            )
+            held = {row[:3]: _Judged(*row[3:]) for row in rows}
+            merged = {key: new.over(held.get(key)) for key, new in changes.model_labels.items()}
+            changes.model_labels = {key: new for key, new in merged.items() if new != held.get(key)}
         if changes.scores:
             scored = set(Score.objects.filter(item__in=additions).values_list("item", "name", "value"))
             changes.scores = {key: new for key, new in changes.scores.items() if (*key, new) not in scored}

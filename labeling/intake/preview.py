@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 
 from labeling.formats.reading import Reading
-from labeling.formats.records import Problem, Record
+from labeling.formats.records import Fields, Problem, Record
 from labeling.ledger.replies import notes_on
 from workspace.models import Project
 
@@ -16,6 +16,7 @@ class Preview:
     items: list[Record] = field(default_factory=list)
     problems: list[Problem] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
+    account: Fields = field(default_factory=dict)
     rows: int = 0
     unit: str = "line"
     records: list[Record] = field(default_factory=list)
@@ -32,6 +33,7 @@ class Preview:
             elif len(self.items) < PREVIEW_ITEMS:
                 self.items.append(each)
         self.notes, self.rows = reading.notes, reading.rows_read
+        self.account = reading.summary
         if project:
             self.notes += notes_on(project, reading)
 

@@ -20,12 +20,24 @@ class ImportProblemSerializer(serializers.Serializer[dict[str, str]]):
     cause = serializers.CharField()
 
 
+class FieldUseSerializer(serializers.Serializer[dict[str, str]]):
+    field = serializers.CharField(help_text="Its name in the file, or its dotted path")
+    became = serializers.CharField()
+
+
 class ImportSerializer(serializers.ModelSerializer[Import]):
     state = serializers.CharField(help_text="draft, pending, committed, failed or undone")
     population = serializers.CharField(help_text="all, flagged or test")
     finished = serializers.SerializerMethodField(help_text="False while its job is queued or running")
     counts = CountsSerializer()
     notes = serializers.ListField(child=serializers.CharField())
+    warnings = serializers.ListField(
+        source="account.warnings", child=serializers.CharField(), default=list, help_text="The notes that need a look"
+    )
+    field_uses = FieldUseSerializer(source="account.fields", many=True, default=list)
+    left_over = serializers.ListField(
+        source="account.left_over", child=serializers.CharField(), default=list, help_text="Fields that are not stored"
+    )
     problems = ImportProblemSerializer(many=True, help_text="The first 100")
     error = serializers.CharField(source="job.error", default="")
 
@@ -40,6 +52,9 @@ class ImportSerializer(serializers.ModelSerializer[Import]):
             "population",
             "counts",
             "notes",
+            "warnings",
+            "field_uses",
+            "left_over",
             "problems",
             "error",
             "job",

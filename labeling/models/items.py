@@ -37,6 +37,8 @@ class Import(models.Model):
     mapping = OrderedJSONField(default=dict, encoder=UnicodeJSONEncoder)
     skip_bad = models.BooleanField(default=False)
     notes = models.JSONField(default=list, encoder=UnicodeJSONEncoder)
+    # {"fields": [{"field", "became"}], "left_over": [...], "warnings": [...]}. The warnings are among the notes too.
+    account = models.JSONField(default=dict, encoder=UnicodeJSONEncoder)
     # The first rejected and conflicting records, as [{"place", "cause"}]. `rejects` holds them all.
     problems = models.JSONField(default=list, encoder=UnicodeJSONEncoder)
     # Names in file storage. The upload is deleted once its records are stored.
@@ -178,6 +180,8 @@ class ModelLabel(models.Model):
     version = models.ForeignKey("rubrics.RubricVersion", models.PROTECT, related_name="+", db_index=False)
     question = models.CharField(max_length=64)
     value = models.TextField(blank=True)
+    rationale = models.TextField(blank=True)
+    confidence = models.FloatField(null=True)
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["item", "judge", "question"], name="one_label_per_judge")]
