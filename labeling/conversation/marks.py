@@ -7,15 +7,16 @@ from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 
-from django.db.models import Count, Max, QuerySet, Sum
+from django.db.models import Func, QuerySet, Subquery
 
 from labeling.messages import Message, plain_text
-from labeling.models import PersonalDataMark, SealedWords, SealingKey
+from labeling.models import Item, PersonalDataMark, SealedWords, SealingKey
 from labeling.personal_data import Mark
 from labeling.personal_data.rewording import usual_wordings
 from labeling.personal_data.sealing import Seal, Seals, seal
 from workspace.db import among, stream
 from workspace.db.caches import local_cache
+from workspace.models import Project
 
 WHOLE_PROJECT = ""
 
@@ -43,18 +44,18 @@ class ProjectMarks:
 
 
 def project_marks(project_id: int) -> ProjectMarks:
-    """Two small queries, unless something has changed since this process last asked."""
-    marks = PersonalDataMark.objects.filter(item__project=project_id, item__erased_at=None)
-    state = marks.aggregate(Count("pk"), Max("pk"), Sum("item"), Sum("start"), Sum("end"))
-    name = f"marks:{project_id}:{':'.join(map(str, state.values()))}"
-    live: dict[str, set[Mark]] | None = local_cache.get(name) if state["pk__count"] else {}
-    if live is None:
-        live = {}
-        for scope, mark in _scoped(marks):
-            live.setdefault(scope, set()).add(mark)
-        local_cache.set(name, live, 600)
-    sealing = SealingKey.objects.filter(project=project_id).values_list("key", "stamp").first()
-    return ProjectMarks(live, _sealed(project_id, *sealing) if sealing else {})
+    return _marks_at(project_id, *Project.objects.values_list(*_state(project_id)).get(pk=project_id))
+
+
+def marks_covering(project_id: int, texts: Mapping[int, Sequence[Message]]) -> dict[int, list[Mark]]:
+    """For conversations given by item id. One query, unless the marks have changed since this process last asked."""
+    rows = list(
+        Item.objects.filter(pk__in=texts).values_list("pk", "conversation_id", "prompt_hash", *_state(project_id))
+    )
+    if not rows:
+        return {}
+    marks = _marks_at(project_id, *rows[0][3:])
+    return {pk: marks.covering(conversation, prompt, texts[pk]) for pk, conversation, prompt, *_ in rows}
 
 
 def seal_marks(project_id: int, item_ids: Iterable[int]) -> None:
@@ -80,6 +81,27 @@ def key_for_changing(project_id: int) -> str:
     stamp = {"stamp": secrets.token_hex(16)}
     first = stamp | {"key": secrets.token_hex(16)}
     return SealingKey.objects.update_or_create(project_id=project_id, defaults=stamp, create_defaults=first)[0].key
+
+
+def _state(project_id: int) -> list[Subquery]:
+    """A mark is never edited and its number never used again, so any change shows in their count or their highest."""
+    marks = PersonalDataMark.objects.all()  # every project's, which needs no join
+    sealing = SealingKey.objects.filter(project=project_id)
+    return [
+        *(Subquery(marks.values(figure=Func("pk", function=name))) for name in ("COUNT", "MAX")),
+        *(Subquery(sealing.values(name)) for name in ("key", "stamp")),
+    ]
+
+
+def _marks_at(project_id: int, count: int, highest: int | None, key: str | None, stamp: str | None) -> ProjectMarks:
+    name = f"marks:{project_id}:{count}:{highest}"
+    live: dict[str, set[Mark]] | None = local_cache.get(name) if count else {}
+    if live is None:
+        live = {}
+        for scope, mark in _scoped(PersonalDataMark.objects.filter(item__project=project_id, item__erased_at=None)):
+            live.setdefault(scope, set()).add(mark)
+        local_cache.set(name, live, 600)
+    return ProjectMarks(live, _sealed(project_id, key, stamp) if key else {})
 
 
 def _scoped(marks: QuerySet[PersonalDataMark]) -> Iterator[tuple[str, Mark]]:
