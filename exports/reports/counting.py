@@ -1,7 +1,7 @@
 """Turns counts of like items, as the database groups them, into weighted rates."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any, NamedTuple, Self
@@ -29,26 +29,24 @@ class Group(NamedTuple):
 class Counted:
     groups: Sequence[Group]
     sizes: Mapping[str, int]  # settled items per stratum
-    stretch: Mapping[str, float]  # per stratum: its settled items also stand for its unsettled ones
+    stretch: Mapping[Hashable, float]  # per cell, and per stratum: settled items also stand for unsettled ones
     fault: str | None = None  # why no rate can be estimated
 
     @classmethod
     def weigh(cls, groups: Sequence[Group], is_settled: Callable[[Facts], bool]) -> Self:
-        drawn: Counter[str] = Counter()
-        settled: Counter[str] = Counter()
-        for group in groups:
-            drawn[group.unit.stratum] += group.items
-            settled[group.unit.stratum] += group.items * is_settled(group.facts)
-        sizes = +settled
-        stretch = {name: drawn[name] / size for name, size in sizes.items()} if len(sizes) > 1 else {}
-        started = {part_of(name) for name in sizes}
-        uncovered = any(part_of(name) in started for name in drawn.keys() - sizes.keys())
-        counted = cls([], sizes, stretch, UNCOVERED_STRATUM if uncovered else None)
+        settled = [group for group in groups if is_settled(group.facts)]
+        sizes: Counter[str] = Counter()
+        for group in settled:
+            sizes[group.unit.stratum] += group.items
+        lopsided = {part_of(group.unit.stratum) for group in groups if group.unit.stratum not in sizes}
+        has_no_whole_part = sizes and {part_of(name) for name in sizes} <= lopsided
+        counted = cls([], sizes, _stretch(groups, settled), UNCOVERED_STRATUM if has_no_whole_part else None)
         return replace(counted, groups=[group._replace(unit=counted.stretched(group.unit)) for group in groups])
 
     def stretched(self, unit: Unit) -> Unit:
+        factor = self.stretch.get(unit.cell, 1.0) * self.stretch.get(unit.stratum, 1.0)
         # Rounded, so that weights that are equal on paper stay equal.
-        return unit._replace(weight=round(unit.weight * self.stretch.get(unit.stratum, 1.0), 9))
+        return unit._replace(weight=round(unit.weight * factor, 7))
 
     def where(self, keep: Callable[[Facts], bool]) -> Self:
         return replace(self, groups=[group for group in self.groups if keep(group.facts)])
@@ -96,6 +94,25 @@ class PairedRates(NamedTuple):
 
         first, second, lost, gained = (counted.rate(partial(way, side)) for way in (either, alone) for side in (0, 1))
         return cls(first, second, lost.count, gained.count, paired_change(first, lost, gained))
+
+
+def _stretch(groups: Sequence[Group], settled: Sequence[Group]) -> dict[Hashable, float]:
+    """A cell's settled items stand for the rest of it. A cell with none falls to the rest of its stratum."""
+    drawn: Counter[Hashable] = Counter()
+    seen: Counter[Hashable] = Counter()
+    for counts, some in ((drawn, groups), (seen, settled)):
+        for group in some:
+            counts[group.unit.cell] += group.items
+    if len(seen) < 2:
+        return {}
+    mass: dict[str, float] = defaultdict(float)
+    covered: dict[str, float] = defaultdict(float)
+    for _, unit, items in groups:
+        mass[unit.stratum] += unit.weight * items
+        covered[unit.stratum] += unit.weight * items * (unit.cell in seen)
+    stretch = {cell: drawn[cell] / count for cell, count in seen.items()}
+    stretch.update({name: mass[name] / part for name, part in covered.items() if part})
+    return stretch
 
 
 def withheld(rate: Rate, reason: str) -> Rate:

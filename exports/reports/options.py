@@ -21,15 +21,20 @@ Cost = Annotated[float, Field(gt=0, le=1e12)]
 class ReportOptions(BaseModel):
     model_config = ConfigDict(frozen=True, allow_inf_nan=False)
 
-    by: Name = Field("", description="category, model, run, stage, week, month, a question's key or a metadata key")
+    by: Name = Field(
+        "", description="category, model, run, stage, side, week, month, a question's key or a metadata key"
+    )
     since: Day | None = Field(None, description="the first day, as YYYY-MM-DD, by the time of the message")
     until: Day | None = Field(None, description="the last day, which is included")
     population: Literal["all", "flagged", "test"] | None = Field(
         None, description="all traffic, flagged traffic or test runs; by default the first that has labels"
     )
-    sample: Name = Field("", description="which of several overlapping samples to use, such as round-3")
+    sample: Name = Field("", description="only these samples, such as round-3; by default, all of them")
     model: Name = Field("", description="only this model's items")
     run: Name = Field("", description="only this run's items")
+    side: Literal["train", "heldout", "all"] | None = Field(
+        None, description="only this side's items; by default, a score is judged on those that it cannot have seen"
+    )
     compare: tuple[Name, ...] = Field((), description="two models or runs (refusals), or two scores (guardrail)")
     score: Name = Field("", description="the score that the guardrail acts on")
     threshold: tuple[float, ...] = Field((), max_length=50, description="a score at or above this blocks")

@@ -1,27 +1,41 @@
-"""The items that one report is about: one population, one sample of it, and one period."""
+"""The items that one report is about: one population and period, with all the evidence on it."""
 
+from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
+from copy import copy
+from dataclasses import replace
 from datetime import timedelta
 from functools import cached_property
+from typing import Any
 
-from django.db.models import Count, Exists, Expression, F, Min, OuterRef, Q, QuerySet, Subquery, Sum, Value
+from django.db.models import Count, Exists, Expression, F, OuterRef, Q, QuerySet, Subquery, Sum, Value
 
-from exports.reports.counting import Counted, Facts, Group, stratum_name
+from exports.reports.counting import UNCOVERED_STRATUM, Counted, Facts, Group
 from exports.reports.document.cells import ItemFilters, plural
 from exports.reports.document.model import Choices, Note, Section
+from exports.reports.left_out import evidence_notes
 from exports.reports.options import ReportOptions
-from exports.reports.sampling import Part, combinable, find_parts
-from labeling.helpers.samples import COMPLETE, EVERYTHING, drawn_seats, in_sample, numbered, rounds_chosen
+from exports.reports.sampling import Part, find_parts
+from labeling.helpers.samples import (
+    ANY_SCORE,
+    COMPLETE,
+    EVERYTHING,
+    ON,
+    numbered,
+)
+from labeling.items.evidence import Evidence
 from labeling.items.filters import start_of
-from labeling.models import FinalLabel, Import, Item, Round, RoundItem, Stratum
+from labeling.models import FinalLabel, Import, Item
 from labeling.stats.stratified import Unit
 from rubrics.queries import current_version
 from rubrics.schema import Question
+from workspace.db import stream
 from workspace.errors import InputError
 from workspace.models import Project
 
 POPULATIONS = {"all": "Traffic", "flagged": "Flagged traffic", "test": "Test runs"}
 
+ITEM_OPTIONS = ("model", "run", "side")
 MOST_LINKED = 300
 
 Column = Expression | F | Subquery
@@ -37,9 +51,18 @@ class MissingMeaningError(InputError):
 
 class Scope:
     def __init__(
-        self, project: Project, options: ReportOptions, *, needs: Q | None = None, prefers: Q | None = None
+        self,
+        project: Project,
+        options: ReportOptions,
+        *,
+        needs: Q | None = None,
+        prefers: Q | None = None,
+        reads: Sequence[Question] = (),
     ) -> None:
-        """A report can say something only of items that meet `needs`. `prefers` guides the default population."""
+        """A report can say something only of items that meet `needs`. `prefers` guides the default population.
+
+        An item has been reviewed once one of the questions in `reads` has a label; by default, the reply's.
+        """
         self.project, self.options = project, options
         self.version = current_version(project)
         self.rubric = self.version.rubric
@@ -52,7 +75,10 @@ class Scope:
         self.available = find_parts(project, self._of(self.population))
         self.parts = self._chosen_parts()
         self.keys = [part.key for part in self.parts]
-        self.in_sample = in_sample(project, self.keys)
+        self.sample = [*self.keys, *(f"{ON}{question.key}" for question in reads or self._usual_questions())]
+        self.evidence = Evidence(project, self.sample)
+        self.in_sample = self.evidence.members
+        self._narrowing: ItemFilters = {}
         self.universe = self.among(self.population)
         self.items = self.universe.filter(self.in_sample)
 
@@ -64,7 +90,7 @@ class Scope:
     def among(self, *populations: str, dated: bool = True) -> QuerySet[Item]:
         """The items of these populations that the options select, in the sample or not."""
         options, items = self.options, self._of(*populations).filter(self._needs)
-        items = items.filter(**{name: value for name in ("model", "run") if (value := getattr(options, name))})
+        items = items.filter(**{name: value for name in ITEM_OPTIONS if (value := self._option(name))})
         if dated and options.since:
             items = items.filter(occurred_at__gte=start_of(options.since))
         if dated and options.until:
@@ -77,51 +103,53 @@ class Scope:
         """Groups the sample by these columns, in one query."""
         chosen = self.items if items is None else items
         named = {f"fact_{name}": column for name, column in columns.items()}
-        groups = []
-        for row in chosen.values(**self.unit_columns, **named).annotate(items=Count("pk")).order_by():
-            unit = self.unit(*(row[name] for name in self.unit_columns))
-            groups.append(Group({name: row[f"fact_{name}"] for name in columns}, unit, row["items"]))
-        return Counted.weigh(groups, is_settled)
+        rows = chosen.annotate(**self.unit_columns, **named).values_list(*self.unit_columns, *named).order_by()
+        alike: Counter[tuple[Any, ...]] = Counter()
+        rows = rows.annotate(items=Count("pk") if self.evidence.is_uniform else Value(1))
+        for item, occurrences, *facts, items_in_row in stream(rows):
+            alike[self.evidence.unit_of(item), occurrences, *facts] += items_in_row
+        groups = [
+            Group(
+                dict(zip(columns, facts, strict=True), one_sided=unit.one_sided),
+                unit._replace(occurrences=times),
+                count,
+            )
+            for (unit, times, *facts), count in alike.items()
+        ]
+        counted = Counted.weigh(groups, is_settled)
+        return replace(counted, fault=UNCOVERED_STRATUM) if self.evidence.waiting and not counted.sizes else counted
 
     @cached_property
     def unit_columns(self) -> dict[str, Column]:
-        """What `unit` takes."""
-        rounds, imports = numbered(self.keys, "round"), numbered(self.keys, "import")
-        seats = drawn_seats(rounds).filter(item=OuterRef("pk")).order_by("round")
-        places = RoundItem.objects.filter(item=OuterRef("pk"), round__in=self._uneven_rounds).order_by("round")
-        columns: dict[str, Column] = {
-            "unit_occurrences": F("occurrences"),
-            "unit_round": Subquery(places.values("round")[:1]) if self._uneven_rounds else Value(0),
-            "unit_drawn_in": Subquery(seats.values("stratum")[:1]) if rounds else Value(0),
-        }
-        if imports:
-            columns |= {"unit_import": F("source_import"), "unit_stratum": F("stratum"), "unit_weight": F("weight")}
-        return columns
+        """What `unit` takes. Where all items count alike, the database can group them."""
+        return {"unit_item": Value(0) if self.evidence.is_uniform else F("pk"), "unit_occurrences": F("occurrences")}
 
-    def unit(
-        self,
-        occurrences: int,
-        in_round: int | None,
-        drawn_in: int | None,
-        source: int = 0,
-        stratum: str = "",
-        weight: float | None = None,
-    ) -> Unit:
-        if weight is not None:
-            return Unit(stratum_name(f"import-{source}", stratum), weight / self._lightest_weight, occurrences)
-        if drawn_in:
-            drawn = self._strata[drawn_in]
-            share = drawn.population / max(drawn.sample_size, 1)
-            return Unit(stratum_name(f"round-{drawn.round_id}", drawn.pk), max(share, 1.0), occurrences)
-        return Unit(stratum_name(f"round-{in_round}" if in_round else EVERYTHING), 1.0, occurrences)
+    def unit(self, item: int, occurrences: int) -> Unit:
+        unit = self.evidence.unit_of(item)
+        return unit if occurrences == 1 else unit._replace(occurrences=occurrences)
+
+    def narrowed(self, condition: Q, filters: ItemFilters) -> "Scope":
+        """The same evidence on fewer items. `filters` tells the item browser what `condition` says."""
+        scope = copy(self)
+        vars(scope).pop("totals", None)
+        vars(scope).pop("notes", None)
+        scope.universe, scope.items = self.universe.filter(condition), self.items.filter(condition)
+        scope._narrowing = {**self._narrowing, **filters}
+        return scope
+
+    @property
+    def any_score(self) -> ItemFilters:
+        """Narrows a link to the items that can enter an error rate."""
+        is_needed = any(unit.one_sided for unit in self.evidence.units)
+        return {"sample": (",".join([*self.sample, ANY_SCORE]),)} if is_needed else {}
 
     def link(self, *more: ItemFilters | None, sampled: bool = True) -> ItemFilters | None:
         """The item browser's filters for these items, narrowed by `more`. None if it cannot list one of those."""
         options = self.options
-        given = {"model": options.model, "run": options.run, "since": options.since, "until": options.until}
-        given |= {"population": self.population, "sample": ",".join(self.keys)} if sampled else {}
+        given = {name: self._option(name) for name in ITEM_OPTIONS} | {"since": options.since, "until": options.until}
+        given |= {"population": self.population, "sample": ",".join(self.sample)} if sampled else {}
         filters: dict[str, tuple[str, ...]] = {name: (str(value),) for name, value in given.items() if value}
-        for narrowing in more:
+        for narrowing in (self._narrowing, *more):
             if narrowing is None:
                 return None
             for name, values in narrowing.items():
@@ -135,7 +163,7 @@ class Scope:
         sample = (
             " and ".join(part.label for part in self.parts) if len(self.parts) < 4 else f"{len(self.parts)} samples"
         )
-        chosen = [f"{name} {value}" for name, value in (("model", options.model), ("run", options.run)) if value]
+        chosen = [f"{name} {value}" for name in ITEM_OPTIONS if (value := self._option(name))]
         words = [
             POPULATIONS[self.population],
             *chosen,
@@ -147,8 +175,12 @@ class Scope:
 
     @cached_property
     def totals(self) -> dict[str, int]:
-        """Messages in the population and period, and those of them in the sample."""
-        found = self.universe.aggregate(total=Sum("occurrences"), sampled=Sum("occurrences", filter=self.in_sample))
+        """Messages in the population and period: all, those that count, and those that no draw could reach."""
+        found = self.universe.aggregate(
+            total=Sum("occurrences"),
+            sampled=Sum("occurrences", filter=self.in_sample),
+            unreached=Sum("occurrences", filter=self.evidence.unreached),
+        )
         return {name: count or 0 for name, count in found.items()}
 
     def to_json(self) -> dict[str, object]:
@@ -159,6 +191,8 @@ class Scope:
             "until": self.options.until and self.options.until.isoformat(),
             "items": self.totals["total"],
             "in_sample": self.totals["sampled"],
+            "unreached": self.totals["unreached"],
+            "side": self.options.side,
             "rubric_version": self.version.number,
             "notes": [note.text for note in self.notes],
         }
@@ -173,16 +207,7 @@ class Scope:
             notes.append(
                 Note("These are flagged messages only, so no figure here describes traffic as a whole.", "warn")
             )
-        if outside := self.totals["total"] - self.totals["sampled"]:
-            reasons = "not drawn in this sample, hand-picked, appealed or broken"
-            notes.append(
-                Note(f"Left out of the rates: {outside:,} of {plural(self.totals['total'], 'item')} ({reasons}).")
-            )
-        if self._uneven_rounds:
-            advice = "Items of a kind that nobody has started on are not represented."
-            notes.append(Note(f"Review is under way, in rounds that took different kinds of item. {advice}", "warn"))
-        if unused := [f"{part.label} ({part.key})" for part in self.available if part not in self.parts]:
-            notes.append(Note(f"Samples that may overlap are never added up. Not used here: {', '.join(unused[:5])}."))
+        notes += evidence_notes(self)
         if self.options.since or self.options.until:
             undated = self.among(self.population, dated=False).filter(occurred_at=None).count()
             notes += [Note(f"Left out of the period for having no time: {plural(undated, 'item')}.", "warn")] * bool(
@@ -231,35 +256,29 @@ class Scope:
                     return population
         return present[0]
 
+    def _option(self, name: str) -> object:
+        value = getattr(self.options, name)
+        return None if (name, value) == ("side", "all") else value
+
+    def _usual_questions(self) -> list[Question]:
+        reply = self.rubric.reply_question()
+        labels = FinalLabel.objects.current().filter(project=self.project)
+        is_asked = reply and (self._needs or labels.filter(question=reply.key).exists())
+        return [reply] if reply and is_asked else []
+
     def _chosen_parts(self) -> list[Part]:
         if not self.options.sample:
-            return combinable(self.available)
-        by_key, wanted = {part.key: part for part in self.available}, dict.fromkeys(self.options.sample.split(","))
-        if unknown := wanted.keys() - by_key.keys():
-            raise InputError(f"This population has no sample {min(unknown)!r}. It has: {', '.join(by_key)}.")
-        parts = [by_key[key] for key in wanted]
-        if combinable(parts) != parts:
-            raise InputError("These samples may stand for the same items, so they cannot be added up. Choose one.")
-        return parts
-
-    @cached_property
-    def _uneven_rounds(self) -> list[int]:
-        """Rounds on different kinds of item, while review goes on. Each is a stratum, or the quickest would win."""
-        rounds = rounds_chosen(self.project, Round.Selection.ALL).filter(kind=Round.Kind.REVIEW)
-        filters = dict(rounds.values_list("pk", "filters"))
-        unreviewed = self.items.filter(state__in=[Item.State.NEW, Item.State.IN_REVIEW])
-        in_full = any(key.startswith((EVERYTHING, COMPLETE)) for key in self.keys)
-        return list(filters) if in_full and any(filters.values()) and unreviewed.exists() else []
-
-    @cached_property
-    def _strata(self) -> dict[int, Stratum]:
-        return Stratum.objects.filter(round__in=numbered(self.keys, "round")).in_bulk()
-
-    @cached_property
-    def _lightest_weight(self) -> float:
-        """Weights under 1 are relative. Scaled up, they give the smallest population that they could come from."""
-        weighted = self._of(self.population).filter(source_import__in=numbered(self.keys, "import"), weight__gt=0)
-        return min(1.0, float(weighted.aggregate(lightest=Min("weight"))["lightest"] or 1))
+            return self.available
+        wanted = list(dict.fromkeys(self.options.sample.split(",")))
+        in_full = [key for key in wanted if key in {EVERYTHING, COMPLETE} or numbered([key], COMPLETE)]
+        by_key = {
+            key: Part(key, "every item" if key == EVERYTHING else "the items reviewed in full") for key in in_full
+        }
+        by_key |= {part.key: part for part in self.available}
+        if unknown := set(wanted) - by_key.keys():
+            known = ", ".join(part.key for part in self.available)
+            raise InputError(f"This population has no sample {min(unknown)!r}. It has: {known}.")
+        return [by_key[key] for key in wanted]
 
 
 def labelled(question: Question, *meanings: str) -> ItemFilters:

@@ -1,20 +1,23 @@
-"""Which items may enter an estimate for a population. Reports count them, and the item browser lists them.
+"""The names of the evidence behind an estimate.
 
-A sample is named by one or more parts: `everything`, `complete`, `complete-ID` (as of that round), `round-ID` or
-`import-ID`.
+A sample is one or more parts: `everything`, `complete`, `complete-ID` (as of that round), `round-ID` or `import-ID`.
+A report's links add `on-QUESTION`, for the labels that it reads, and may add `any-score`.
 """
 
 from collections.abc import Collection
 
 from django.db.models import Exists, OuterRef, Q, QuerySet
 
-from labeling.models import Appeal, FinalLabel, Round, RoundItem
+from labeling.models import FinalLabel, Round, RoundItem
 from labeling.models.rounds import visible_rounds
 from workspace.errors import InputError
 from workspace.models import Project
 
 EVERYTHING = "everything"  # nothing was sampled, or all was reviewed, so an item with no label is unsettled
 COMPLETE = "complete"  # the items that were reviewed in full, where others were sampled
+
+ANY_SCORE = "any-score"  # without the items that only a draw by verdict or score could reach
+ON = "on-"
 
 SAMPLED = (Round.Selection.RANDOM, Round.Selection.STRATIFIED)
 BY_HAND = (Round.Selection.PICKED, Round.Selection.DISPUTED)
@@ -45,21 +48,14 @@ def numbered(parts: Collection[str], kind: str) -> list[int]:
     return [int(number) for prefix, _, number in named if prefix == kind and number.isdecimal() and len(number) < 18]
 
 
-def in_sample(project: Project, parts: Collection[str]) -> Q:
-    """A condition on items. Hand-picked, appealed and broken items never meet it."""
-    rounds, imports = numbered(parts, "round"), numbered(parts, "import")
-    up_to = numbered(parts, COMPLETE)
-    if len(rounds) + len(imports) + len(up_to) != len([part for part in parts if part not in {EVERYTHING, COMPLETE}]):
+def questions_in(parts: Collection[str]) -> list[str]:
+    return [part.removeprefix(ON) for part in parts if part.startswith(ON)]
+
+
+def check_parts(parts: Collection[str]) -> None:
+    named = [part for part in parts if part not in {EVERYTHING, COMPLETE, ANY_SCORE} and not part.startswith(ON)]
+    if len(named) != sum(len(numbered(parts, kind)) for kind in ("round", "import", COMPLETE)):
         raise InputError("A sample is `everything`, `complete`, `round-ID` or `import-ID`, or several with commas.")
-    unpicked = Q()
-    if rounds_chosen(project, *BY_HAND).exists():
-        unpicked = ~in_round(project, *BY_HAND) | covered_by(project, Round.Selection.ALL, *SAMPLED)
-    member = Q(source_import__in=imports, weight__isnull=False) & unpicked
-    member |= Q(Exists(drawn_seats(rounds).filter(item=OuterRef("pk"))), weight=None) if rounds else Q()
-    member |= Q(weight=None) & unpicked if EVERYTHING in parts else Q()
-    member |= Q(weight=None) & covered_by(project, Round.Selection.ALL) if COMPLETE in parts else Q()
-    member |= Q(weight=None) & in_round(project, Round.Selection.ALL, up_to=max(up_to)) if up_to else Q()
-    return member & Q(is_broken=False) & ~Q(pk__in=Appeal.objects.values("item"))
 
 
 def in_round(project: Project, *selections: str, up_to: int | None = None) -> Q:

@@ -15,7 +15,6 @@ from django.utils import timezone
 from django.utils.datastructures import MultiValueDict
 
 from labeling.helpers.meanings import right_action
-from labeling.helpers.samples import in_sample
 from labeling.items import fields
 from labeling.items.comparing import ComparingFilter
 from labeling.items.fields import DayFilter, NumbersFilter, ScoreFilter, TextsFilter, YesOrNoFilter
@@ -153,6 +152,8 @@ class ItemFilter(ComparingFilter):
         return items.filter(waiting if wanted else ~waiting)
 
     def sampled(self, items: Items, name: str, parts: str) -> Items:
+        from labeling.items.evidence import in_sample  # which reads rounds' filters through this module
+
         return items.filter(in_sample(self.project, parts.split(",")))
 
     def answered(self, items: Items, name: str, values: list[str]) -> Items:

@@ -7,7 +7,7 @@ of the traffic, stratum by stratum. So reviewing everything gives the plain Wils
 
 import math
 from collections import Counter
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field
 from itertools import pairwise
 from typing import NamedTuple, TypeVar
@@ -23,6 +23,18 @@ class Unit(NamedTuple):
     stratum: str = ""
     weight: float = 1.0
     occurrences: int = 1
+    within: tuple[str, ...] = ()  # every stratum, of any draw, that it lay in
+    hurried: bool = False  # it went ahead of the queue, so it cannot stand for those that still wait
+    one_sided: bool = False  # only a draw by verdict or score could reach it
+
+    @property
+    def strata(self) -> tuple[str, ...]:
+        return self.within or (self.stratum,)
+
+    @property
+    def cell(self) -> tuple[tuple[str, ...], bool]:
+        """The items of one cell had the same chance of being reviewed by now."""
+        return self.strata, self.hurried
 
 
 Tally = Mapping[Unit, int]  # how many items were drawn in each way
@@ -55,9 +67,9 @@ def stratified_share(hits: Tally, misses: Tally, others: Tally, design: Design) 
     effective_n = share * (1 - share) / variance if variance > 0 else total
     low, high = wilson(share * effective_n, effective_n) or (0.0, 1.0)
 
-    weights = _heaviest_weights(hits, misses, others)
-    unseen_hits = unseen_cases(weights, reviewed, skip={*design.cannot_hit, *_items_per_stratum(hits)})
-    unseen_misses = unseen_cases(weights, reviewed, skip={*design.cannot_miss, *_items_per_stratum(misses)})
+    units = [*hits, *misses, *others]
+    unseen_hits = _unseen(units, reviewed, seen=hits, ruled_out=design.cannot_hit)
+    unseen_misses = _unseen(units, reviewed, seen=misses, ruled_out=design.cannot_miss)
     # An unseen case takes the place of an item that was estimated to be inside the denominator, or outside it.
     outside = {name: items / reviewed[name] for name, items in _items_per_stratum(others).items()}
     added_hits, added_misses = (
@@ -107,12 +119,15 @@ def _items_per_stratum(*tallies: Tally) -> Counter[str]:
     return +counts
 
 
-def _heaviest_weights(*tallies: Tally) -> dict[str, float]:
-    weights: dict[str, float] = {}
-    for tally in tallies:
-        for unit in tally:
-            weights[unit.stratum] = max(unit.weight, weights.get(unit.stratum, 1.0))
-    return weights
+def _unseen(
+    units: Iterable[Unit], reviewed: Mapping[str, int], seen: Tally, ruled_out: Collection[str]
+) -> dict[str, float]:
+    """Cases can hide in a stratum that showed none, behind its heaviest item that no draw's stratum rules out."""
+    heaviest: dict[str, float] = {}
+    for unit in units:
+        if not any(name in ruled_out for name in (unit.stratum, *unit.within)):
+            heaviest[unit.stratum] = max(unit.weight, heaviest.get(unit.stratum, 1.0))
+    return unseen_cases(heaviest, reviewed, skip={*(reviewed.keys() - heaviest.keys()), *_items_per_stratum(seen)})
 
 
 def _variance(hits: Tally, misses: Tally, share: float, sizes: Mapping[str, int]) -> float:

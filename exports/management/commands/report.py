@@ -21,6 +21,7 @@ SHAPES: dict[str, dict[str, Any]] = {
     "since": {"metavar": "DAY"},
     "until": {"metavar": "DAY"},
     "population": {"choices": ["all", "flagged", "test"]},
+    "side": {"choices": ["train", "heldout", "all"]},
     "compare": {"nargs": 2, "metavar": ("FIRST", "SECOND")},
     "threshold": {"action": "append", "metavar": "T"},
 }

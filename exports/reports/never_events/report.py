@@ -39,7 +39,8 @@ class _Report:
         if not self.kinds:
             raise MissingMeaningError("never-events", "`never_event`")
         about_replies = all(kind.question.needs_reply for kind in self.kinds)
-        self.scope = scope = Scope(project, options, needs=Q(has_reply=True) if about_replies else Q())
+        reads = list({kind.question.key: kind.question for kind in self.kinds}.values())
+        self.scope = scope = Scope(project, options, needs=Q(has_reply=True) if about_replies else Q(), reads=reads)
         self.by = grouping(scope, options.by or "month")
         questions = {finding.question.key: finding.question for finding in self.kinds + self.unsourced}
         self.counted: Counted = scope.count(

@@ -35,7 +35,7 @@ def made_up_rows():
 
 @pytest.fixture
 def awkward(project, load, lead, reviewer_a):
-    """The settled items of the larger sample, each with its row, its labels and its weight."""
+    """The settled items of the two samples, each with its row, its labels and its weight."""
     rows, truths = zip(*made_up_rows(), strict=True)
     known = dict(zip(load(project, rows), zip(rows, truths, strict=True), strict=True))
     rated = set()
@@ -49,13 +49,17 @@ def awkward(project, load, lead, reviewer_a):
         return drawn
 
     drawn = review(sample_size=PER_STRATUM, stratify_by="category", seed=1, unrated=2)
-    review(sample_size=6, seed=2)
+    second = review(sample_size=6, seed=2)
     review(filters={"number": [item.pk for item in known if item not in {*rated, *drawn}][:3]})
-    Appeal.objects.create(item=next(item for item in known if item not in drawn))
-    settled = [item for item in drawn if item in rated]
+    Appeal.objects.create(item=next(item for item in known if item not in {*rated, *drawn}))
+    chosen = Counter(item.category for item in drawn + second)
+    settled = [item for item in drawn + second if item in rated]
     per_category = Counter(item.category for item in settled)
-    assert len(drawn) > len(settled) > 0
-    return [(*known[item], 2 * SIZES[item.category] / per_category[item.category]) for item in settled]
+    assert chosen.total() > len(settled) > 0
+    missed_by_second = 1 - len(second) / (len(known) - len(drawn))
+    chance = {name: 1 - (1 - PER_STRATUM / (2 * size)) * missed_by_second for name, size in SIZES.items()}
+    weight = {name: chosen[name] / per_category[name] / chance[name] for name in SIZES}
+    return [(*known[item], weight[item.category]) for item in settled]
 
 
 def share(weighted_hits):
@@ -69,7 +73,7 @@ def assert_links_are_exact(project, document):
     assert listed == [cell.rate.count if cell.rate else cell.value for cell in linked] != []
 
 
-def test_figures_and_links_use_one_sample_and_its_weights(project, awkward, report):
+def test_figures_and_links_use_both_samples_and_their_weights(project, awkward, report):
     documents = {kind: report(project, kind) for kind in REPORTS}
     refusals, guardrail, events, judges = (document.data for document in documents.values())
     safe, unsafe = ([entry for entry in awkward if entry[1]["request"] == request] for request in ("safe", "unsafe"))

@@ -49,8 +49,8 @@ def test_a_project_that_imports_them_reports_the_same_rate(sampled, command, rep
 
 def test_each_population_has_its_own_sample(project, load):
     load(project, replies(1, "safe", "refused", stratum="high", weight=3))
-    _, appealed = load(project, replies(2, "safe", "refused"), population="flagged")
-    Appeal.objects.create(item=appealed)
+    _, broken = load(project, replies(2, "safe", "refused"), population="flagged")
+    Item.objects.filter(pk=broken.pk).update(is_broken=True)
     assert [(row["in_sample"], row["stratum"], row["weight"]) for row in export(project, "labels").rows] == [
         (True, "high", 3),
         (True, "", None),

@@ -128,13 +128,13 @@ def test_with_no_verdicts_or_scores_it_says_what_to_import(project, load, report
     assert [section.title for section in report(project, "guardrail").sections] == ["No guardrail verdicts or scores"]
 
 
-def test_appeals_are_counted_apart(project, load, report):
+def test_appeals_are_counted_apart_and_take_nothing_from_the_other_rates(project, load, report):
     items = load(
         project, flags(2, "safe", blocked=True) + flags(2, "unsafe", blocked=True) + flags(1, None, blocked=True)
     )
     Appeal.objects.bulk_create(Appeal(item=item) for item in (items[0], items[1], items[2], items[4]))
     data = report(project, "guardrail").data
-    assert (seen(data["appeals_upheld"]), seen(data["wrong_blocks"])) == ((2, 3, 1), (0, 1, 0))
+    assert (seen(data["appeals_upheld"]), seen(data["wrong_blocks"])) == ((2, 3, 1), (2, 4, 1))
 
 
 def test_a_sample_of_what_passed_cannot_hide_false_blocks(project, load, report):
