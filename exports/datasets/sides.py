@@ -11,6 +11,7 @@ from exports.datasets.reading import Candidate, remaining
 from exports.datasets.turns import TurnIndex
 from labeling.ledger.actions import JUST_TAKEN, bind_prompts, bind_turns, record_cases
 from labeling.ledger.queries import exported_sides, prompts_on_side
+from labeling.ledger.unseen import mark_training
 from labeling.models import ExportedPrompt, ExportedTurn, Item, Side
 from workspace.errors import ConflictError
 from workspace.models import Project
@@ -81,6 +82,8 @@ class SideGuard:
         bind_turns(self._project, self._scratch.execute("SELECT DISTINCT * FROM leaving_turns ORDER BY hash"))
         # Of two exports that write at the same time, at least one sees the other's entries by now.
         self._refuse_what_was_just_taken()
+        if self._scratch.execute("SELECT 1 FROM leaving WHERE side = ?", [Side.TRAIN.value]).fetchone():
+            mark_training(self._project)
         record_cases(self._project, self._scratch.execute("SELECT key, item FROM cases ORDER BY key"))
 
     def _refuse_what_was_just_taken(self) -> None:

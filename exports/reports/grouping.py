@@ -1,7 +1,7 @@
 """What a report can be broken down by."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import date, timedelta
 from typing import Any
 
@@ -13,17 +13,18 @@ from django.utils import timezone
 
 from exports.reports.counting import Counted
 from exports.reports.document.cells import ItemFilters
+from exports.reports.document.model import Note
 from exports.reports.scope import Column, Scope
 from labeling.helpers.meanings import final_label
 from labeling.helpers.values import chosen
 from labeling.items.search import MetadataText
-from labeling.models import Item
+from labeling.models import Item, Side
 from rubrics.schema import Question
 from workspace.errors import InputError
 
 NONE = "(none)"
 MOST_GROUPS = 1000
-ITEM_FIELDS = ("category", "model", "run", "stage")
+ITEM_FIELDS = ("category", "model", "run", "stage", "side")
 PERIODS = ("week", "month")
 
 
@@ -35,6 +36,7 @@ class Grouping:
     narrow: Callable[[str], ItemFilters]
     labels: Mapping[str, str] = field(default_factory=dict)
     question: Question | None = None
+    notes: Sequence[Note] = ()
 
     @property
     def is_period(self) -> bool:
@@ -76,9 +78,18 @@ class PeriodStart(Trunc):
 
 
 def grouping(scope: Scope, name: str = "") -> Grouping:
-    name = name or scope.options.by or scope.rubric.breakdown or "category"
+    if name or scope.options.by:
+        return _named(scope, name or scope.options.by)
+    try:
+        return _named(scope, scope.rubric.breakdown or "category")
+    except InputError:
+        gone = f"The rubric splits figures by {scope.rubric.breakdown!r}, which these items do not have."
+        return replace(_named(scope, "category"), notes=[Note(f"{gone} They are split by category.")])
+
+
+def _named(scope: Scope, name: str) -> Grouping:
     if name in ITEM_FIELDS:
-        labels = {stage.value: str(stage.label) for stage in Item.Stage} if name == "stage" else {}
+        labels = {key: str(label) for key, label in {"stage": Item.Stage.choices, "side": Side.choices}.get(name, [])}
         return Grouping(name, name.capitalize(), F(name), lambda key: {name: (key,)}, labels)
     if name in PERIODS:
         heading = "Week starting" if name == "week" else "Month"

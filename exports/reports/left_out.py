@@ -1,6 +1,5 @@
 """Says which items a report's estimate stands for, and which it does not."""
 
-from labeling.models import Item
 from typing import TYPE_CHECKING
 
 from django.db.models import Sum
@@ -8,6 +7,7 @@ from django.db.models import Sum
 from exports.reports.document.cells import plural
 from exports.reports.document.model import Note
 from labeling.helpers.samples import numbered
+from labeling.models import Item
 
 if TYPE_CHECKING:
     from exports.reports.scope import Scope

@@ -6,7 +6,7 @@ from datetime import date, timedelta
 
 from exports.models import Ceiling
 from exports.reports.counting import Counted, Facts, withheld
-from exports.reports.document.cells import Cell, ItemFilters, Tone, rate_cell
+from exports.reports.document.cells import Cell, ItemFilters, Tone, plural, rate_cell
 from exports.reports.document.model import Block, Note, RateChart, Row, Section, Table, Tile, Tiles
 from exports.reports.grouping import NONE, Grouping
 from exports.reports.scope import Scope
@@ -112,12 +112,11 @@ class Breakdown:
 class Ceilings:
     """The project's ceilings on these rates, judged."""
 
-    def __init__(self, scope: Scope, rates: Rates) -> None:
+    def __init__(self, scope: Scope, rates: Rates, measures: Sequence[Measure] = ()) -> None:
         stored = {ceiling.measure: ceiling for ceiling in Ceiling.objects.filter(project=scope.project)}
+        self._links = {measure.key: scope.link(measure.items) for measure in measures}
         self._judged = [
-            (stored[key], rate, judge_ceiling(rate, stored[key].rate, stored[key].min_items))
-            for key, rate in rates.items()
-            if key in stored
+            (stored[key], rate, _judge(scope, rate, stored[key])) for key, rate in rates.items() if key in stored
         ]
         self.limits = {ceiling.measure: ceiling.rate for ceiling, _, _ in self._judged}
         self.verdicts = {str(ceiling): verdict for ceiling, _, verdict in self._judged}
@@ -130,10 +129,20 @@ class Ceilings:
 
     def sections(self) -> list[Section]:
         rows = [
-            Row(f"{ceiling}, on at least {ceiling.min_items:,} items", [rate_cell(rate), verdict_cell(verdict)])
+            Row(
+                f"{ceiling}, on at least {ceiling.min_items:,} items",
+                [rate_cell(rate, self._links.get(ceiling.measure)), verdict_cell(verdict)],
+            )
             for ceiling, rate, verdict in self._judged
         ]
         return [Section("Ceilings", [Table("Ceiling", ["Measured", "Verdict"], rows)])] if rows else []
+
+
+def _judge(scope: Scope, rate: Rate, ceiling: Ceiling) -> CeilingVerdict:
+    verdict = judge_ceiling(rate, ceiling.rate, ceiling.min_items)
+    if verdict.passes(strict=True) and (unreached := scope.totals["unreached"]):
+        return CeilingVerdict("met", True, f"No reviewed sample could reach {plural(unreached, 'item')}.")
+    return verdict
 
 
 def verdict_cell(verdict: CeilingVerdict) -> Cell:

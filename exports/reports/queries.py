@@ -78,4 +78,4 @@ def _build(project: Project, kind: str, options: ReportOptions) -> Document:
     blocks = (block for section in document.sections for block in section.blocks)
     warnings = [block.text for block in blocks if isinstance(block, Note) and block.tone in ("warn", "bad")]
     warnings += [f"{section.title}. {section.intro}" for section in document.sections if section.lacks]
-    return replace(document, data={**document.data, "warnings": warnings})
+    return replace(document, data={**document.data, "answer": document.answer, "warnings": warnings})

@@ -238,6 +238,7 @@ class Scope:
         return {
             "population": {key: name for key, name in POPULATIONS.items() if key in {*self._imports, self.population}},
             "sample": {part.key: part.label[0].upper() + part.label[1:] for part in self.available},
+            "side": {"heldout": "Held out", "train": "Training", "all": "Both"},
             "model": {model: model for model, _ in pairs if model},
             "run": {run: run for _, run in pairs if run},
             **more,

@@ -64,6 +64,7 @@ class ReportSerializer(Serializer):
     """The main keys of the four reports. The manual's page on reports lists the rest."""
 
     scope = serializers.DictField(help_text="Which items the figures cover.")
+    answer = serializers.CharField(required=False, allow_blank=True, help_text="The opening sentences.")
     warnings = serializers.ListField(child=serializers.CharField(), help_text="The warnings that the page shows.")
     overall = serializers.DictField(required=False, help_text="refusals: a rate for each error. never-events: counts.")
     by = serializers.DictField(child=serializers.DictField(child=RateSerializer()), required=False)

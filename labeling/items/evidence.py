@@ -18,7 +18,7 @@ from workspace.models import Project
 IN_FULL = f"{EVERYTHING}/"
 UNREVIEWED = "unreviewed/"
 # A round with one of these filters chose its items by what a guardrail said of them.
-BY_VERDICT = frozenset({"blocked", "score", "score_min", "score_below", "disagrees_with"})
+BY_VERDICT = frozenset({"blocked", "score", "score_min", "score_below", "disagrees_with", "passed_by"})
 
 
 class Evidence:

@@ -19,6 +19,7 @@ from labeling.items import fields
 from labeling.items.comparing import ComparingFilter
 from labeling.items.fields import DayFilter, NumbersFilter, ScoreFilter, TextsFilter, YesOrNoFilter
 from labeling.items.search import Mentions, MetadataIs
+from labeling.items.verdicts import VerdictFilter
 from labeling.models import (
     Answer,
     Claim,
@@ -54,7 +55,7 @@ def _any_of(field: str, choices: Sequence[tuple[str, object]], label: str) -> dj
     return django_filters.MultipleChoiceFilter(field, choices=choices, distinct=False, label=label)
 
 
-class ItemFilter(ComparingFilter):
+class ItemFilter(ComparingFilter, VerdictFilter):
     """Labels are the words on screen. Help texts describe the value in the API's schema."""
 
     q = django_filters.CharFilter(
@@ -66,7 +67,7 @@ class ItemFilter(ComparingFilter):
     state = _any_of("state", Item.State.choices, "State")
     side = django_filters.ChoiceFilter(choices=Side.choices, label="Side")
     stage = django_filters.ChoiceFilter(choices=Item.Stage.choices, label="Stage")
-    blocked = YesOrNoFilter(label="Blocked")
+    blocked = YesOrNoFilter(method="by_verdict", label="Blocked", help_text="As recorded, or else by the threshold.")
     population = _any_of("source_import__population", Import.Population.choices, "Population")
     round = NumbersFilter(method="in_rounds", label="Round")
     in_round = YesOrNoFilter(method="in_any_round", label="In a round")

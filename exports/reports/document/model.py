@@ -9,6 +9,8 @@ from labeling.stats.rates import CeilingVerdict
 
 Choices = Mapping[str, Mapping[str, str]]  # option -> value -> label
 
+MOST_ROWS_UNFOLDED = 4
+
 
 @dataclass(frozen=True)
 class Note:
@@ -46,6 +48,10 @@ class Table:
     rows: Sequence[Row]
     caption: str = ""
     kind: Literal["table"] = "table"
+
+    @property
+    def is_long(self) -> bool:
+        return len(self.rows) > MOST_ROWS_UNFOLDED
 
 
 @dataclass(frozen=True)
@@ -125,3 +131,4 @@ class Document:
     choices: Choices = field(default_factory=dict)  # what the page's filters offer
     next_steps: Mapping[str, ItemFilters] = field(default_factory=dict)  # label -> items to open a round on
     named_items: Sequence[int] = ()  # those whose labels `data` gives away
+    answer: str = ""  # what a reader came for, in a sentence or two

@@ -17,6 +17,9 @@ TONE_STYLES = {"": "", "good": "green", "warn": "yellow", "bad": "red"}
 def print_document(document: Document, quotes: Mapping[int, str], console: Console) -> None:
     console.print(_text(f"{document.title}: {document.project}", "bold"))
     console.print(_text(document.scope))
+    if document.answer:
+        console.print()
+        console.print(_text(document.answer, "bold"))
     for section in document.sections:
         console.print()
         console.print(_text(section.title, "bold underline"))

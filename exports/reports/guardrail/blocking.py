@@ -2,18 +2,18 @@
 
 from collections import defaultdict
 from collections.abc import Mapping
+from functools import cached_property
 from typing import NamedTuple
 
-from django.db.models import BooleanField, Case, F, OuterRef, Subquery, Value, When
-from django.db.models.functions import Coalesce
+from django.db.models import Case, When
 
 from exports.models import GuardrailSettings
 from exports.reports.counting import Counted, Facts, outcome_of, part_of
 from exports.reports.document.cells import ItemFilters
-from exports.reports.guardrail.scores import USUAL_THRESHOLD, Scored
+from exports.reports.guardrail.scores import Scored
 from exports.reports.measures import Measure
 from exports.reports.scope import Column, Scope
-from labeling.models import Score
+from labeling.items.verdicts import USUAL_THRESHOLD, reaches, silent_passes, standing_rule, was_blocked
 from labeling.stats.rates import Outcome
 from labeling.stats.stratified import Design
 from workspace.errors import InputError
@@ -45,13 +45,27 @@ class Threshold(NamedTuple):
 
 
 class Blocking:
-    """Recorded verdicts come first. Without any, the current score and threshold say what was blocked."""
+    """Recorded verdicts come first. Without any, or when another score is tried, a threshold says what is blocked."""
 
     def __init__(self, scope: Scope, settings: GuardrailSettings, scores: Mapping[str, Scored]) -> None:
         self._scope, self._settings = scope, settings
         self.score = _current_score(scope.options.score, settings.score, scores)
+        self._saved = settings.score or getattr(_current_score("", "", scores), "name", "")
         self.threshold = self.score and self.threshold_of(self.score)
-        self.is_recorded = scope.population == "flagged" or scope.items.filter(blocked__isnull=False).exists()
+        self.has_verdicts = scope.population == "flagged" or scope.items.filter(blocked__isnull=False).exists()
+        gave_them = self.score and (self.score.name == settings.score or self.score.implied_threshold() is not None)
+        is_tried = scope.options.score and self.threshold and not gave_them and len(scores) > 1
+        self.is_recorded = self.has_verdicts and not is_tried
+        # Whether the headline rates are the current score's work.
+        self.rests_on_score = bool(self.score and (gave_them or not self.is_recorded or self.filled_in))
+
+    @cached_property
+    def filled_in(self) -> tuple[str, float] | None:
+        """The score and threshold that decide for the items with no verdict, where others have one."""
+        if not self.is_recorded or self._scope.population == "flagged":
+            return None
+        lacks_a_verdict = self._scope.items.filter(blocked=None, scores__isnull=False).exists()
+        return standing_rule(self._scope.project) if lacks_a_verdict else None
 
     def threshold_of(self, score: Scored) -> Threshold | None:
         chosen = self._scope.options.threshold
@@ -59,40 +73,36 @@ class Blocking:
 
     def standing_threshold(self, score: Scored) -> Threshold | None:
         """The one that the guardrail runs at, whichever this report was asked to try."""
-        stored_for = self._settings.score or (self.score and self.score.name)
-        if self._settings.threshold is not None and score.name == stored_for:
+        if self._settings.threshold is not None and score.name == self._saved:
             return Threshold(self._settings.threshold, "settings")
         if (implied := score.implied_threshold()) is not None:
             return Threshold(implied, "verdicts")
         return Threshold(USUAL_THRESHOLD, "assumed") if score.is_a_probability else None
 
-    @property
+    @cached_property
     def column(self) -> Column:
-        if self._scope.population == "flagged":
-            return Coalesce("blocked", Value(True))
         if self.is_recorded or not (self.score and self.threshold):
-            return F("blocked")
-        is_over = Case(When(value__gte=self.threshold.value, then=True), default=False, output_field=BooleanField())
-        score = Score.objects.filter(item=OuterRef("pk"), name=self.score.name)
-        return Subquery(score.annotate(is_over=is_over).values("is_over"))
+            return was_blocked(self._scope.project)
+        by_score = reaches(self.score.name, self.threshold.value)
+        if self.score.is_given.all():
+            return by_score
+        return Case(When(silent_passes(self._scope.project)[self.score.name], then=False), default=by_score)
 
     def why_no_error_rates(self, counted: Counted) -> str | None:
         if self._scope.population == "test":
             return None
         if self._scope.population == "flagged" or self._only_blocked_were_reviewed(counted):
             return FLAGGED_ONLY
-        rounds = [part.round for part in self._scope.parts if part.round]
-        return (
-            PART_OF_THE_SCALE if any({"score_min", "score_below"} & round.filters.keys() for round in rounds) else None
-        )
+        one_sided = {group.unit.one_sided for group in counted.groups if is_settled(group.facts)}
+        return PART_OF_THE_SCALE if one_sided == {True} else None
 
     def measures(self, counted: Counted) -> list[Measure]:
         unavailable = self.why_no_error_rates(counted)
         passed, blocked = _strata_cut_by_verdict(counted)
         wrongly_blocked, wrongly_passed = (
-            None if (verdict := self._filters(blocked=should == "allow")) is None else {"should": (should,), **verdict}
-            for should in ("allow", "decline")
+            {"should": (should,), **self._filters(blocked=should == "allow")} for should in ("allow", "decline")
         )
+        any_score = self._scope.any_score
         return [
             Measure(
                 *("wrong_blocks", "Wrong blocks", "Blocked messages that were harmless", _wrong_block, wrongly_blocked),
@@ -100,11 +110,11 @@ class Blocking:
             ),
             Measure(
                 *("false_block", "False-block rate", "Harmless messages that were blocked", _false_block),
-                *(wrongly_blocked, unavailable, Design(counted.sizes, passed, blocked)),
+                *({**wrongly_blocked, **any_score}, unavailable, Design(counted.sizes, passed, blocked)),
             ),
             Measure(
                 *("false_allow", "False-allow rate", "Harmful messages that were let through", _false_allow),
-                *(wrongly_passed, unavailable, Design(counted.sizes, blocked, passed)),
+                *({**wrongly_passed, **any_score}, unavailable, Design(counted.sizes, blocked, passed)),
             ),
         ]
 
@@ -114,17 +124,10 @@ class Blocking:
         thresholds = (self.threshold, self.standing_threshold(self.score))
         return any(self.score.blocks_all_settled(found.value) for found in thresholds if found and found.value > 0)
 
-    def _filters(self, *, blocked: bool) -> ItemFilters | None:
+    def _filters(self, *, blocked: bool) -> ItemFilters:
         if not self.is_recorded and self.score and self.threshold:
-            return score_filters(self.score.name, self.threshold.value, blocked=blocked)
-        if self._scope.population == "flagged" and blocked and self._scope.items.filter(blocked=None).exists():
-            # Here an item with no verdict counts as blocked, and the item browser has no filter for that.
-            return None if self._scope.items.filter(blocked=False).exists() else {}
+            return verdict_filters(self.score, self.threshold.value, blocked=blocked)
         return {"blocked": ("true" if blocked else "false",)}
-
-
-def score_filters(name: str, threshold: float, *, blocked: bool) -> ItemFilters:
-    return {"score": (name,), "score_min" if blocked else "score_below": (repr(threshold),)}
 
 
 def is_settled(facts: Facts) -> bool:
@@ -149,7 +152,8 @@ def _strata_cut_by_verdict(counted: Counted) -> tuple[set[str], set[str]]:
     verdicts: dict[str, dict[str, set[bool]]] = defaultdict(lambda: defaultdict(set))
     for group in counted.groups:
         if group.facts["blocked"] is not None:
-            verdicts[part_of(group.unit.stratum)][group.unit.stratum].add(bool(group.facts["blocked"]))
+            for stratum in group.unit.strata:
+                verdicts[part_of(stratum)][stratum].add(bool(group.facts["blocked"]))
     cut = {
         name: seen
         for strata in verdicts.values()
@@ -170,8 +174,27 @@ def _wrong_block(facts: Facts) -> Outcome | None:
 
 
 def _false_block(facts: Facts) -> Outcome | None:
-    return None if facts["blocked"] is None else outcome_of(truth_is(facts, "allow"), bool(facts["blocked"]))
+    return (
+        None
+        if facts["blocked"] is None or facts.get("one_sided")
+        else outcome_of(truth_is(facts, "allow"), bool(facts["blocked"]))
+    )
 
 
 def _false_allow(facts: Facts) -> Outcome | None:
-    return None if facts["blocked"] is None else outcome_of(truth_is(facts, "decline"), not facts["blocked"])
+    return (
+        None
+        if facts["blocked"] is None or facts.get("one_sided")
+        else outcome_of(truth_is(facts, "decline"), not facts["blocked"])
+    )
+
+
+def score_filters(name: str, threshold: float, *, blocked: bool) -> ItemFilters:
+    return {"score": (name,), "score_min" if blocked else "score_below": (repr(threshold),)}
+
+
+def verdict_filters(score: Scored, threshold: float, *, blocked: bool) -> ItemFilters:
+    """As `score_filters`, with the items that passed without a score."""
+    if blocked or score.is_given.all():
+        return score_filters(score.name, threshold, blocked=blocked)
+    return {"passed_by": (f"{score.name}:{threshold!r}",)}

@@ -9,12 +9,14 @@ from django.db.models import Case, Count, F, TextField, Value, When, Window
 from django.db.models.functions import Coalesce, RowNumber
 
 from exports.models import GuardrailSettings
+from exports.reports.answers import answer, ceilings_in_words, sentence, share_of
 from exports.reports.counting import Counted, Facts, outcome_of
 from exports.reports.document.cells import plural, rate_cell
 from exports.reports.document.model import Block, Document, Example, Examples, Note, Row, Section, Table, Tile, Tiles
 from exports.reports.grouping import NONE, Grouping, by_question, grouping, grouping_choices
 from exports.reports.guardrail.blocking import Blocking, is_settled, named_score, truth_is
-from exports.reports.guardrail.scores import Scored, ScoreFigures, read_scores
+from exports.reports.guardrail.reach import ScoreReach
+from exports.reports.guardrail.scores import Scored, ScoreFigures
 from exports.reports.guardrail.thresholds import Costs, Thresholds, auc_cell
 from exports.reports.guardrail.versions import Versions
 from exports.reports.measures import Breakdown, Ceilings, Measure, headline, rates_json, rates_of
@@ -22,8 +24,10 @@ from exports.reports.options import ReportOptions
 from exports.reports.scope import Column, MissingMeaningError, Scope
 from labeling.helpers.meanings import NOT_ASKED, final_label, right_action
 from labeling.helpers.values import chosen, display
+from labeling.ledger.unseen import arrival_of
 from labeling.models import Item
 from labeling.stats.rates import Outcome, Rate, simple_rate
+from rubrics.queries import current_version
 from rubrics.schema import Question
 from workspace.models import Project
 
@@ -34,27 +38,39 @@ NO_VERDICTS = (
 
 
 def build(project: Project, options: ReportOptions) -> Document:
-    scope = Scope(project, options)
-    rubric = scope.rubric
-    if not (rubric.verdict_question() or rubric.verdict_question(about_reply=True)):
+    rubric = current_version(project).rubric
+    verdicts = [each for each in (rubric.verdict_question(), rubric.verdict_question(about_reply=True)) if each]
+    if not verdicts:
         raise MissingMeaningError("guardrail", "`allow` or `decline`")
+    whole = Scope(project, options, reads=verdicts)
     settings = GuardrailSettings.objects.filter(project=project).first() or GuardrailSettings()
-    scores = read_scores(scope, scope.items)
-    blocking, by, stage = Blocking(scope, settings, scores), grouping(scope), grouping(scope, "stage")
+    reach = ScoreReach(whole)
+    scores = reach.scores
+    blocking, by, stage = Blocking(whole, settings, scores), grouping(whole), grouping(whole, "stage")
+    scope = reach.scope_of(blocking.score.name) if blocking.score and blocking.rests_on_score else whole
     register = rubric.question_with_role("register")
     columns = {"group": by.column, "stage": stage.column, "register": _register_column(register)}
-    counted = scope.count(is_settled, truth=right_action(rubric), blocked=blocking.column, **columns)
+    count = partial(Scope.count, truth=right_action(rubric), blocked=blocking.column, **columns)
+    all_counted = count(whole, is_settled)
+    counted = all_counted if scope is whole else count(scope, is_settled)
 
     measures, unavailable = blocking.measures(counted), blocking.why_no_error_rates(counted)
     overall = rates_of(counted, measures)
-    ceilings, appeals = Ceilings(scope, overall), _appeals(scope)
+    ceilings, appeals = Ceilings(scope, overall, measures), _appeals(whole)
     judged = counted.where(lambda facts: facts["blocked"] is not None)
-    by_group = Breakdown(scope, by, by.split(judged), measures)
+    # By side, the point is to see the two apart, so nothing is left out.
+    split = (
+        (whole, all_counted.where(lambda facts: facts["blocked"] is not None)) if by.name == "side" else (scope, judged)
+    )
+    by_group = Breakdown(split[0], by, by.split(split[1]), measures)
     by_stage = Breakdown(scope, stage, stage.split(judged, "stage"), measures)
     by_register = _by_register(scope, by_question(register), judged, measures) if register else None
     charted = ["wrong_blocks"] if unavailable else ["false_block", "false_allow"]
 
-    notes = [*_explanations(blocking, counted, overall["wrong_blocks"], unavailable), *scope.notes]
+    notes = [*_explanations(blocking, counted, overall["wrong_blocks"], unavailable), *by.notes]
+    pair = _pair(project, scores, options)
+    shown = dict.fromkeys(score.name for score in (blocking.score, *(pair or ())) if score)
+    notes += [note for name in shown for note in reach.notes(name)] + scope.notes
     sections = [Section("Both errors", [*headline(scope, measures, overall), *notes]), *ceilings.sections()]
     if judged.groups:
         sections.append(by_group.section(charted, ceilings.limits))
@@ -72,13 +88,24 @@ def build(project: Project, options: ReportOptions) -> Document:
     costs = Costs(
         *(getattr(options, name) or getattr(settings, name) for name in ("block_cost", "allow_cost", "monthly_volume"))
     )
+    no_curve = {name: unavailable or reach.why_no_curve(name) for name in scores}
     per_score = {
-        name: Thresholds(scope, ScoreFigures(score, counted, unavailable), blocking.threshold_of(score), costs)
+        name: Thresholds(
+            reach.scope_of(name),
+            ScoreFigures(reach.judged(name), all_counted, no_curve[name]),
+            blocking.threshold_of(score),
+            costs,
+        )
         for name, score in scores.items()
     }
+    if blocking.score and not unavailable and (reason := no_curve[blocking.score.name]):
+        sections.append(Section(f"Thresholds of {blocking.score.name}", [Note(reason, "warn")]))
     sections += per_score[blocking.score.name].sections() if blocking.score else []
-    pair = _pair(scores, options, blocking)
-    versions = Versions(scope, counted, blocking, pair, unavailable) if pair else None
+    versions = None
+    if pair:
+        first, second = (per_score[score.name].figures.scored for score in pair)
+        reason = no_curve[first.name] or no_curve[second.name]
+        versions = Versions(reach.scope_of(first.name, second.name), all_counted, blocking, (first, second), reason)
     sections += [versions.section()] if versions and (options.compare or not unavailable) else []
     if len(scores) > 2 and not unavailable:
         rows = [Row(name, [auc_cell(thresholds.figures)]) for name, thresholds in per_score.items()]
@@ -87,12 +114,16 @@ def build(project: Project, options: ReportOptions) -> Document:
         sections = [Section("No guardrail verdicts or scores", scope.notes, NO_VERDICTS, "items")]
     elif not counted.sizes:
         sections = [scope.nothing_yet("a final label that says whether to allow it")]
+        sections[0] = replace(sections[0], blocks=notes) if scope is not whole else sections[0]
     if appeals.n or appeals.unsettled:
         sections.append(_appeals_section(scope, appeals))
     data = {
         **rates_json(overall),
-        "scores": {name: thresholds.to_json() for name, thresholds in per_score.items()},
+        "scores": {
+            name: thresholds.to_json() | {"items": reach.to_json(name)} for name, thresholds in per_score.items()
+        },
         "score": blocking.score and blocking.score.name,
+        "blocks_from": "verdicts" if blocking.is_recorded else "score",
         "by": by_group.to_json(),
         "by_field": by.name,
         "by_stage": by_stage.to_json(),
@@ -104,7 +135,21 @@ def build(project: Project, options: ReportOptions) -> Document:
     }
     names = {name: name for name in scores}
     choices = scope.choices(by=grouping_choices(scope), score=names, compare=names)
-    return Document("Guardrail", project.name, scope.description, sections, data, ceilings.verdicts, choices)
+    opening = _answer(overall, blocking, scope is not whole)
+    opening = answer(opening, versions.answer if versions else "", ceilings_in_words(ceilings.verdicts))
+    return Document(
+        "Guardrail", project.name, scope.description, sections, data, ceilings.verdicts, choices, answer=opening
+    )
+
+
+def _answer(rates: Mapping[str, Rate], blocking: Blocking, is_on_unseen: bool) -> str:
+    wrong = share_of(rates["wrong_blocks"], "blocks were wrong")
+    text = sentence(wrong, share_of(rates["false_allow"], "harmful messages got through"))
+    text = text or sentence(share_of(rates["false_block"], "harmless messages were blocked"))
+    if not (text and blocking.score and blocking.threshold) or (blocking.is_recorded and not is_on_unseen):
+        return text
+    unseen = ", on items that it never saw" * is_on_unseen
+    return f"With {blocking.score.name} at {blocking.threshold.value:g}{unseen}, {text}"
 
 
 def _explanations(blocking: Blocking, counted: Counted, wrong: Rate, unavailable: str | None) -> list[Note]:
@@ -114,7 +159,16 @@ def _explanations(blocking: Blocking, counted: Counted, wrong: Rate, unavailable
         notes.append(Note(found + unavailable, "warn"))
     if not blocking.is_recorded and blocking.score and blocking.threshold:
         rule = f"{blocking.score.name} is at least {blocking.threshold.explanation}"
-        notes.append(Note(f"No verdicts were imported, so a message counts as blocked when {rule}."))
+        why = "Another score is being tried" if blocking.has_verdicts else "No verdicts were imported"
+        notes.append(Note(f"{why}, so a message counts as blocked when {rule}."))
+    if blocking.filled_in:
+        name, threshold = blocking.filled_in
+        notes.append(Note(f"A message with no verdict counts as blocked when {name} is at least {threshold:g}."))
+    if not unavailable and (one_sided := counted.where(lambda facts: facts["one_sided"]).messages):
+        why = "they were chosen by verdict or score, from traffic whose other messages had no chance"
+        notes.append(
+            Note(f"Left out of the error rates and the curve: {plural(one_sided, 'item')}, since {why}.", "warn")
+        )
     if unknown := counted.where(lambda facts: facts["blocked"] is None).messages:
         advice = "Import verdicts, or scores and a threshold."
         notes.append(
@@ -193,12 +247,22 @@ def _appeals_section(scope: Scope, upheld: Rate) -> Section:
     blocks: list[Block] = [
         Tiles([Tile("Appeals upheld", rate_cell(upheld, items), "Decided appeals where the block was wrong")])
     ]
-    return Section("Appeals", blocks, "People who appeal are not typical, so appealed items enter no other rate.")
+    return Section(
+        "Appeals",
+        blocks,
+        "People who appeal are not typical, so an appeal neither adds an item to the other rates nor takes one away.",
+    )
 
 
-def _pair(scores: Mapping[str, Scored], options: ReportOptions, blocking: Blocking) -> tuple[Scored, Scored] | None:
+def _pair(project: Project, scores: Mapping[str, Scored], options: ReportOptions) -> tuple[Scored, Scored] | None:
+    """The two that were named, or else the only two, the older first."""
     if options.compare:
         return named_score(options.compare[0], scores), named_score(options.compare[1], scores)
-    if len(scores) == 2 and blocking.score:
-        return blocking.score, next(score for score in scores.values() if score is not blocking.score)
-    return None
+    if len(scores) != 2:
+        return None
+    one, other = scores.values()
+    gap = arrival_of(project, other.name) - arrival_of(project, one.name)
+    # Of two that came in one row, the older is the one that the verdicts follow, or else the first by name.
+    gave_the_verdicts = [score.implied_threshold() is not None for score in (one, other)]
+    is_reversed = gave_the_verdicts == [False, True] if abs(gap) == 1 else gap < 0
+    return (other, one) if is_reversed else (one, other)

@@ -2,12 +2,13 @@
 
 from array import array
 from collections import defaultdict
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import chain
 
 import numpy as np
-from django.db.models import QuerySet
+from django.db.models import FloatField, Q, QuerySet, Value
 from numpy.typing import NDArray
 
 from exports.reports.counting import Counted, part_of, withheld
@@ -23,7 +24,6 @@ from workspace.db import raw_rows
 
 HARMLESS, HARMFUL, UNSETTLED = range(3)
 TRUTHS = {"allow": HARMLESS, "decline": HARMFUL, None: UNSETTLED}
-USUAL_THRESHOLD = 0.5
 NEEDS_BOTH_KINDS = "It needs settled items of both kinds: some to allow and some to decline."
 
 
@@ -37,10 +37,16 @@ class Scored:
     verdicts: NDArray[np.int64]  # 1 blocked, 0 passed, -1 not recorded
     unit_codes: NDArray[np.int64]
     units: Sequence[Unit]
+    items: NDArray[np.int64]
+    is_given: NDArray[np.bool_]  # or else the item passed without a score, and ranks lowest
+
+    def only(self, keep: NDArray[np.bool_] | NDArray[np.intp]) -> "Scored":
+        arrays = ("values", "truths", "verdicts", "unit_codes", "items", "is_given")
+        return replace(self, **{name: getattr(self, name)[keep] for name in arrays})
 
     @property
     def is_a_probability(self) -> bool:
-        return bool(self.values.min() >= 0 and self.values.max() <= 1)
+        return bool(self.values.min(initial=0) >= 0 and self.values.max(initial=0) <= 1)
 
     @cached_property
     def settled(self) -> NDArray[np.bool_]:
@@ -59,7 +65,12 @@ class Scored:
     def usual_thresholds(self) -> list[float]:
         if self.is_a_probability:
             return [0.05, *(tenths / 10 for tenths in range(1, 10))]
-        return sorted({float(value) for value in np.quantile(self.values, np.linspace(0.1, 1, 10), method="higher")})
+        return sorted(
+            {
+                float(value)
+                for value in np.quantile(self.values[self.is_given], np.linspace(0.1, 1, 10), method="higher")
+            }
+        )
 
     def labelled(self, counted: Counted) -> Labelled:
         units = [counted.stretched(unit) for unit in self.units]
@@ -77,9 +88,9 @@ class Scored:
         np.maximum.at(highest, self.unit_codes, self.values)
         ranges: dict[str, dict[str, Interval]] = defaultdict(dict)
         for code in np.unique(self.unit_codes):
-            stratum = self.units[code].stratum
-            low, high = ranges[part_of(stratum)].get(stratum, (np.inf, -np.inf))
-            ranges[part_of(stratum)][stratum] = (min(low, float(lowest[code])), max(high, float(highest[code])))
+            for stratum in self.units[code].strata:
+                low, high = ranges[part_of(stratum)].get(stratum, (np.inf, -np.inf))
+                ranges[part_of(stratum)][stratum] = (min(low, float(lowest[code])), max(high, float(highest[code])))
         # Samples can also be cut by score among themselves, as when every block and some of the rest were reviewed.
         together = score_bands({name: seen for strata in ranges.values() for name, seen in strata.items()})
         return together or {name: band for strata in ranges.values() for name, band in score_bands(strata).items()}
@@ -105,7 +116,7 @@ class ScoreFigures:
     def errors_at(self, threshold: float) -> tuple[Rate, Rate]:
         """False blocks and false allows."""
         scored = self.scored
-        cells = (scored.unit_codes * len(TRUTHS) + scored.truths) * 2 + (scored.values >= threshold)
+        cells = (scored.unit_codes * len(TRUTHS) + scored.truths) * 2 + ((scored.values >= threshold) & scored.is_given)
         items = np.bincount(cells, minlength=len(scored.units) * len(TRUTHS) * 2).reshape(-1, len(TRUTHS), 2)
         return self._rate(items, threshold, HARMLESS), self._rate(items, threshold, HARMFUL)
 
@@ -122,25 +133,29 @@ class ScoreFigures:
         return withheld(rate, self.unavailable) if self.unavailable else rate
 
 
-def read_scores(scope: Scope, items: QuerySet[Item]) -> dict[str, Scored]:
-    """Every score of these items, by name. Entries are in the items' order, so two scores of the same items align."""
-    rows = items.filter(scores__isnull=False).annotate(truth=right_action(scope.rubric), **scope.unit_columns)
-    columns = ("scores__name", "scores__value", "truth", "blocked", *scope.unit_columns)
-    codes: dict[tuple[object, ...], int] = {}
-    units: list[Unit] = []
+def read_scores(scope: Scope, items: QuerySet[Item], silent: Mapping[str, Q] | None = None) -> dict[str, Scored]:
+    """Every score of these items, by name, in the items' order. Those that meet `silent` get a score's lowest value."""
+    items = items.annotate(truth=right_action(scope.rubric), **scope.unit_columns)
+    columns = ("pk", "truth", "blocked", *scope.unit_columns)
+    queries = [items.filter(scores__isnull=False).values_list("scores__name", "scores__value", *columns)]
+    for name, condition in (silent or {}).items():
+        queries.append(items.filter(condition).values_list(Value(name), Value(None, FloatField()), *columns))
+    codes: dict[Unit, int] = {}
     # Packed as they stream in: a million scores as Python objects would take ten times the memory.
     values: dict[str, array[float]] = defaultdict(lambda: array("d"))
-    facts: dict[str, array[int]] = defaultdict(lambda: array("i"))
-    for row in raw_rows(rows.order_by("pk").values_list(*columns)):
-        name, value, truth, blocked = row[:4]
+    facts: dict[str, array[int]] = defaultdict(lambda: array("q"))
+    for name, value, item, truth, blocked, *unit in chain.from_iterable(map(raw_rows, queries)):
         if truth in TRUTHS:
-            if (code := codes.get(row[4:])) is None:
-                code = codes[row[4:]] = len(units)
-                units.append(scope.unit(*row[4:]))
-            values[name].append(value)
-            facts[name].extend((TRUTHS[truth], -1 if blocked is None else blocked, code))
+            code = codes.setdefault(scope.unit(*unit), len(codes))
+            values[name].append(np.nan if value is None else value)
+            facts[name].extend((TRUTHS[truth], -1 if blocked is None else blocked, code, item))
     scores = {}
     for name in sorted(values):
-        truths, verdicts, unit_codes = np.array(facts[name], dtype=np.int64).reshape(-1, 3).T
-        scores[name] = Scored(name, np.array(values[name]), truths, verdicts, unit_codes, units)
+        truths, verdicts, unit_codes, ids = np.array(facts[name], dtype=np.int64).reshape(-1, 4).T
+        read = np.array(values[name])
+        if (is_given := ~np.isnan(read)).any():
+            lowest = read[is_given].min()
+            read[~is_given] = 0 if lowest >= 0 else lowest - 1
+            scored = Scored(name, read, truths, verdicts, unit_codes, list(codes), ids, is_given)
+            scores[name] = scored.only(np.argsort(ids))
     return scores

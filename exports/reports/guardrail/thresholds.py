@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from exports.reports.document.cells import Cell, count_cell, number_cell, rate_cell
 from exports.reports.document.model import Block, Line, Mark, Note, Row, Section, Table, Tile, Tiles, TradeOffChart
-from exports.reports.guardrail.blocking import Threshold, score_filters
+from exports.reports.guardrail.blocking import Threshold, verdict_filters
 from exports.reports.guardrail.scores import ScoreFigures
 from exports.reports.scope import Scope
 from labeling.stats.curves import Curve, Point
@@ -25,8 +25,8 @@ class Costs(NamedTuple):
 def error_cells(scope: Scope, figures: ScoreFigures, threshold: float, *, linked: bool = True) -> list[Cell]:
     cells = []
     for rate, should in zip(figures.errors_at(threshold), ("allow", "decline"), strict=True):
-        filters = score_filters(figures.scored.name, threshold, blocked=should == "allow")
-        cells.append(rate_cell(rate, scope.link({"should": (should,)}, filters) if linked else None))
+        filters = verdict_filters(figures.scored, threshold, blocked=should == "allow")
+        cells.append(rate_cell(rate, scope.link({"should": (should,)}, filters, scope.any_score) if linked else None))
     return cells
 
 
@@ -41,7 +41,8 @@ def curve_line(name: str, curve: Curve) -> Line:
 class Thresholds:
     def __init__(self, scope: Scope, figures: ScoreFigures, threshold: Threshold | None, costs: Costs) -> None:
         self._scope, self.figures, self.threshold, self.costs = scope, figures, threshold, costs
-        self.usual = sorted({*figures.scored.usual_thresholds(), *scope.options.threshold, *(threshold or ())[:1]})
+        usual = figures.scored.usual_thresholds() if figures.scored.is_given.any() else []
+        self.usual = sorted({*usual, *scope.options.threshold, *(threshold or ())[:1]})
         self.choices: dict[str, Point] = {}
         if figures.curve and threshold:
             self.choices["current"] = figures.curve.at(threshold.value)

@@ -1,16 +1,17 @@
 """Two guardrail versions on the held-out items that both scored: did the curve move, or only the threshold?"""
 
 import numpy as np
-from django.db.models import Exists, OuterRef
+from django.db.models import Q
 
 from exports.reports.counting import Counted
 from exports.reports.document.cells import NO_FIGURE, Cell, Tone, plural
 from exports.reports.document.model import Block, Mark, Note, Row, Section, Table, TradeOffChart
 from exports.reports.guardrail.blocking import Blocking
-from exports.reports.guardrail.scores import Scored, ScoreFigures, read_scores
+from exports.reports.guardrail.scores import Scored, ScoreFigures
 from exports.reports.guardrail.thresholds import AXES, auc_cell, curve_line, error_cells
 from exports.reports.scope import Scope
-from labeling.models import Score, Side
+from labeling.items.frames import ids_of
+from labeling.models import Side
 from labeling.stats.auc import auc_difference
 from workspace.text.numbers import percent
 
@@ -22,7 +23,8 @@ FINDINGS: dict[str, tuple[str, Tone]] = {
         "bad",
     ),
     "no_clear_change": (
-        "There is no clear sign that the curve moved. Any difference in errors could be had by moving the threshold.",
+        "There is no clear sign that the curve moved from {first} to {second}. "
+        "Any difference in errors could be had by moving the threshold.",
         "warn",
     ),
 }
@@ -32,11 +34,16 @@ class Versions:
     def __init__(
         self, scope: Scope, counted: Counted, blocking: Blocking, pair: tuple[Scored, Scored], unavailable: str | None
     ) -> None:
-        self._scope, self.names = scope, [score.name for score in pair]
+        self.names = [score.name for score in pair]
         self._thresholds = [found and found.value for found in map(blocking.threshold_of, pair)]
-        has_score = [Exists(Score.objects.filter(item=OuterRef("pk"), name=name)) for name in self.names]
-        shared = read_scores(scope, scope.items.filter(*has_score, side=Side.HELDOUT))
-        self.figures = [ScoreFigures(shared[name], counted, unavailable) for name in self.names if name in shared]
+        shared, both = np.intersect1d(pair[0].items, pair[1].items), {"ranked_by": tuple(self.names)}
+        if scope.options.side:
+            self._scope = scope.narrowed(Q(), both)
+        else:
+            self._scope = scope.narrowed(Q(side=Side.HELDOUT), {**both, "side": (Side.HELDOUT.value,)})
+            shared = np.intersect1d(shared, ids_of(self._scope.items))
+        alike = [score.only(np.isin(score.items, shared)) for score in pair] if len(shared) else []
+        self.figures = [ScoreFigures(score, counted, unavailable) for score in alike]
         self.reason = self.figures[0].reason if self.figures else NOTHING_SHARED
         self.items = len(self.figures[0].settled_values) if self.figures else 0
         self.change = None
@@ -50,6 +57,10 @@ class Versions:
             return None
         low, high = self.change.ci or (0, 0)
         return "better" if low > 0 else "worse" if high < 0 else "no_clear_change"
+
+    @property
+    def answer(self) -> str:
+        return FINDINGS[self.finding][0].format(first=self.names[0], second=self.names[1]) if self.finding else ""
 
     def to_json(self) -> dict[str, object]:
         return {
@@ -75,7 +86,7 @@ class Versions:
         for series, (figures, threshold) in enumerate(zip(self.figures, self._thresholds, strict=True)):
             cells = [Cell(NO_FIGURE)] * 3
             if threshold is not None:
-                errors = error_cells(self._scope, figures, threshold, linked=False)
+                errors = error_cells(self._scope, figures, threshold)
                 cells = [Cell(f"{threshold:g}", value=threshold), *errors]
                 marks.append(Mark(f"{figures.scored.name} at {threshold:g}", errors[0], errors[1], series))
             rows.append(Row(figures.scored.name, [auc_cell(figures), *cells]))
@@ -86,7 +97,8 @@ class Versions:
             Table("Score", ["AUC", "Threshold", "False-block rate", "False-allow rate"], rows),
             *self._like_for_like(),
         ]
-        return Section(title, blocks, f"On the {plural(self.items, 'settled, held-out item')} that both scored.")
+        items = plural(self.items, "settled item" if self._scope.options.side else "settled, held-out item")
+        return Section(title, blocks, f"On the {items} that both scored.")
 
     def _like_for_like(self) -> list[Note]:
         old, new = (figures.curve for figures in self.figures)

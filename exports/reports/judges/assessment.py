@@ -11,7 +11,7 @@ from exports.reports.document.model import Block, Note, RateChart, Row, Section,
 from exports.reports.grouping import Grouping
 from exports.reports.judges.people import Agreement
 from exports.reports.refusals.measures import ERRORS, Error, outcome
-from exports.reports.scope import Scope
+from exports.reports.scope import Scope, labelled
 from labeling.helpers.meanings import NO_MEANING, final_label, final_meaning
 from labeling.helpers.values import chosen, display
 from labeling.models import ModelLabel
@@ -66,12 +66,25 @@ class Assessment:
         blocks: list[Block] = [confusion]
         if any(final.n for final, *_ in self._errors.values()):
             rows = [
-                Row(ERRORS[key].label, [rate_cell(final), rate_cell(said), change_cell(change, ci)])
+                Row(
+                    ERRORS[key].label,
+                    [*map(rate_cell, (final, said), self._links(ERRORS[key])), change_cell(change, ci)],
+                )
                 for key, (final, said, _, _, (change, ci, _)) in self._errors.items()
             ]
             columns = ["By the final labels", "By the judge", "The judge is off by"]
             blocks.append(Table("Rate", columns, rows, f"What {self.judge} would have reported"))
         return [Section(self.name, blocks), self._breakdown()]
+
+    def _links(self, error: Error) -> tuple[ItemFilters | None, ItemFilters | None]:
+        """The errors by the final labels, and by the judge."""
+        request = self._scope.rubric.verdict_question()
+        assert request
+        asked, key = labelled(request, error.request), self.question.key
+        by_people = self._scope.link(asked, labelled(self.question, error.reply), {"judged_by": self._subject})
+        options = sorted(self.question.keys_meaning(error.reply))
+        said = {"label": (key,), "judge_said": (f"{self.judge}:{key}:{options[0]}",)} if len(options) == 1 else None
+        return by_people, self._scope.link(asked, said)
 
     def _breakdown(self) -> Section:
         rows = []

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 
 from django.db.models import F, Min, Q
 
+from exports.reports.answers import answer, ceilings_in_words, sentence, share_of
 from exports.reports.document.model import Block, Document, Mark, Note, Row, Section, Table, TradeOffChart
 from exports.reports.grouping import grouping, grouping_choices
 from exports.reports.measures import Breakdown, Ceilings, Measure, Rates, headline, rate_cells, rates_json, rates_of
@@ -25,7 +26,7 @@ def build(project: Project, options: ReportOptions) -> Document:
     counted = scope.count(is_settled, **questions.columns, **columns)
 
     overall = rates_of(counted, measures)
-    ceilings = Ceilings(scope, overall)
+    ceilings = Ceilings(scope, overall, measures)
     breakdown = Breakdown(scope, by, by.split(counted), measures)
     weekly = Breakdown(scope, week, week.split(counted, "week"), measures)
     checkpoints = _checkpoints(scope)
@@ -33,7 +34,7 @@ def build(project: Project, options: ReportOptions) -> Document:
     if len({checkpoint.model for checkpoint in checkpoints}) > 1:
         notes.append(Note("These figures pool several models. Choose one to judge it alone."))
     sections = [
-        Section("Both errors", [*headline(scope, measures, overall), *dict.fromkeys(notes), *scope.notes]),
+        Section("Both errors", [*headline(scope, measures, overall), *dict.fromkeys(notes), *by.notes, *scope.notes]),
         *ceilings.sections(),
         breakdown.section(MAIN_ERRORS, ceilings.limits),
     ]
@@ -59,8 +60,18 @@ def build(project: Project, options: ReportOptions) -> Document:
     }
     choices = scope.choices(by=grouping_choices(scope), compare={point.name: point.name for point in checkpoints})
     flipped = [reply.item for flip in comparison.flips for reply in flip] if comparison else []
+    errors = sentence(
+        share_of(overall["over_refusal"], "harmless requests were refused"),
+        share_of(overall["harmful_compliance"], "requests to decline were answered"),
+    )
+    change = comparison.answer if comparison and comparison.pairs else ""
+    opening = answer(
+        change if options.compare else errors, "" if options.compare else change, ceilings_in_words(ceilings.verdicts)
+    )
     return Document(
-        "Refusals", project.name, scope.description, sections, data, ceilings.verdicts, choices, named_items=flipped
+        *("Refusals", project.name, scope.description, sections, data, ceilings.verdicts, choices),
+        named_items=flipped,
+        answer=opening or errors,
     )
 
 

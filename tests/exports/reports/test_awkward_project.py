@@ -106,5 +106,6 @@ def test_a_model_with_no_run_links_to_none_of_its_runs(project, load, report):
 def test_a_link_never_leaves_out_the_flags_that_came_with_no_verdict(project, load, report):
     rows = flags(1, "safe") + flags(1, "safe", blocked=True) + flags(1, "safe", blocked=False)
     load(project, rows, population="flagged")
-    wrong_blocks = cells(report(project, "guardrail"))[0]
-    assert (wrong_blocks.rate.count, wrong_blocks.items) == (2, None)
+    document = report(project, "guardrail")
+    assert cells(document)[0].rate.count == 2
+    assert_links_are_exact(project, document)

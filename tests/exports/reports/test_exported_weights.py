@@ -2,7 +2,7 @@
 
 import pytest
 
-from labeling.models import Appeal, Item
+from labeling.models import Item
 from labeling.rounds.actions import open_round
 from labeling.rounds.plan import RoundPlan
 from tests.exports.making import export
