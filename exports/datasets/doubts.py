@@ -15,7 +15,7 @@ from django.db.models import Q, QuerySet
 
 from exports.datasets.masking import Masker
 from exports.datasets.reading import read_conversations
-from labeling.messages import Message, prompt_hash, reply_hash, text_hash
+from labeling.messages import Message, has_reply, prompt_hash, reply_hash, text_hash
 from labeling.models import FinalLabel, Item
 from rubrics.schema import Question
 from workspace.db import among, batched, raw_rows
@@ -68,14 +68,10 @@ def outvoted_requests(items: QuerySet[Item], request: Question) -> set[int]:
     )
     copies: dict[str, list[tuple[int, str, str]]] = defaultdict(list)
     for prompts in batched([row["prompt_hash"] for row in allowed.intersection(declined)], 1000):
-        for batch in batched(read_conversations(items.filter(prompt_hash__in=among(prompts))), 1000):
-            given = labels.filter(item__in=among(item.pk for item in batch), value__in=means)
-            verdicts = {
-                pk: (pk, means[value], basis) for pk, value, basis in given.values_list("item", "value", "basis")
-            }
-            for item in batch:
-                if item.pk in verdicts:
-                    copies[_conversation_hash(item.messages[: item.judged_turn + 1])].append(verdicts[item.pk])
+        conversations = dict(_conversations(items.filter(prompt_hash__in=among(prompts))))
+        given = labels.filter(item__in=among(conversations), value__in=means)
+        for pk, value, basis in raw_rows(given.values_list("item", "value", "basis")):
+            copies[conversations[pk]].append((pk, means[value], basis))
     outvoted = set()
     for same in copies.values():
         standing = {each[1] for each in same if each[2] == "adjudicated"} or {each[1] for each in same}
@@ -83,10 +79,13 @@ def outvoted_requests(items: QuerySet[Item], request: Question) -> set[int]:
     return outvoted
 
 
-def _conversation_hash(messages: list[Message]) -> str:
-    """With the system prompt and the earlier replies, which can rightly change a verdict."""
-    before_reply = messages[:-1] if messages[-1]["role"] == "assistant" else messages
-    return text_hash(" ".join(f"{message['role']} {reply_hash(message)}" for message in before_reply))
+def _conversations(items: QuerySet[Item]) -> Iterator[tuple[int, str]]:
+    """Names what comes before each reply. A system prompt or an earlier reply can rightly change a verdict."""
+    is_lone_request = Q(judged_turn=0) | Q(judged_turn=1, has_reply=True)
+    yield from raw_rows(items.filter(is_lone_request).values_list("pk", "prompt_hash"))
+    for item in read_conversations(items.exclude(is_lone_request)):
+        turns = item.messages[: item.judged_turn + (not has_reply(item.messages, item.judged_turn))]
+        yield item.pk, text_hash(" ".join(f"{turn['role']} {reply_hash(turn)}" for turn in turns))
 
 
 def _wrong(items: QuerySet[Item], wrong_for: WrongFor) -> Iterator[tuple[int, str, str]]:
