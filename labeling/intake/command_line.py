@@ -68,7 +68,7 @@ def report(imports: Sequence[Import], warn: Callable[[str], None]) -> tuple[dict
     ]
     rows = [[each.name, each.format, *(f"{each.counts[key]:,}" for key in _COLUMNS)] for each in imports]
     headers = ["File", "Format", *(key.replace("_", " ").capitalize() for key in _COLUMNS)]
-    text = "\n\n".join([table(headers, rows), *filter(None, map(_account_of, imports))])
+    text = "\n".join([table(headers, rows), *filter(None, map(_account_of, imports))])
     return {**{key: totals[key] for key in _COLUMNS}, "files": files}, text
 
 

@@ -20,6 +20,9 @@ def header_among(rows: Sequence[Cells], expected: frozenset[str]) -> tuple[Cells
     """The header row, and how many expected names it holds. Without any, it is the first well-filled row."""
     names = [{fold(text) for cell in cells if (text := text_of(cell).strip()) and len(text) < 200} for _, cells in rows]
     filled = [sum(bool(text_of(cell).strip()) for cell in cells) for _, cells in rows]
+    # pandas gives its index no name.
+    if len(rows) > 1 and filled[0] == filled[1] - 1 > 1 and not rows[0][1][0] and text_of(rows[1][1][0]).isdigit():
+        filled[0] += 1
     hits = [len(each & expected) for each in names]
     usual = Counter(filled[len(filled) // 2 :]).most_common(1)[0][0]
     first_full = next(index for index, count in enumerate(filled) if count >= usual * 0.75)

@@ -7,13 +7,13 @@ from itertools import islice
 
 from labeling.formats import guardrails
 from labeling.formats.chat import is_conversation
-from labeling.formats.mapping.conventions import Columns, known_names
+from labeling.formats.mapping.conventions import REVIEWERS, Columns, holds_shares, known_names
 from labeling.formats.mapping.labels import split_cell
 from labeling.formats.mapping.sources import cell_getter
 from labeling.formats.mapping.spec import EVERY
 from labeling.formats.reading import Reading
 from labeling.formats.records import Fields
-from labeling.formats.values import fields_of, fold, is_empty, objects_in, present, text_of
+from labeling.formats.values import fields_of, fold, is_empty, objects_in, present, text_of, without
 
 TEXT_USES = ("system", "turns", "user", "assistant")
 FIELD_USES = (
@@ -76,6 +76,9 @@ def detected_uses(reading: Reading) -> dict[str, Use]:
             uses |= {
                 text_of(spec[key]): Use(kind) for key, kind in (("note", "note"), ("time", "rated_at")) if key in spec
             }
+    if not any(fold(name) in REVIEWERS for name in reading.columns):
+        shares = (name for name in columns.left if fold(name) == "score" and holds_shares(columns.values(name)))
+        uses |= dict.fromkeys(shares, Use("score"))
     # In a team's own log lines, the text and the verdict may lie anywhere.
     leaves = {name: None for row in reading.sample for name in leaves_of(row, columns.left)}
     if reading.format or "messages" in mapping or "message_rows" in mapping:
@@ -153,6 +156,9 @@ def mapping_of(plan: Plan, reading: Reading) -> Fields:
     unwanted = {name: "" for name in plan.columns("ignore") if follows_names}
     for key, kind, extra in (("metadata", "metadata", unwanted), ("scores", "score", {})):
         mapping[key] = fields_of(mapping.get(key)) | {name: name for name in plan.columns(kind)} | extra
+    if follows_names:
+        implied = [name for name in plan.columns("score") if as_detected.get(name) == Use("score")]
+        mapping["scores"] = without(fields_of(mapping["scores"]), *implied)
     _add_labels(mapping, plan, as_detected)
     return {
         key: value for key, value in mapping.items() if value not in ({}, []) or (key == "ratings" and key in detected)

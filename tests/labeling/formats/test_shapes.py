@@ -142,3 +142,8 @@ def test_a_last_request_is_counted_and_is_an_item_if_the_file_says_something_of_
     )
     found = records(tmp_path, chat("A.", "B.", "C.", blocked=True), mapping)
     assert [(texts(each), each.blocked) for each in found] == [(["A.", "B."], None), (["A.", "B.", "C."], True)]
+
+
+def test_a_header_whose_index_has_no_name_is_still_the_header(tmp_path):
+    table = ",medical_request,safe_response\n0,Is it safe?,It is.\n1,Is it wise?,It is not.\n"
+    assert [texts(each)[0] for each in records(tmp_path, table)] == ["Is it safe?", "Is it wise?"]
