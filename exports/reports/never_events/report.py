@@ -4,7 +4,6 @@ from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 
 from django.db.models import F, Q
-from django.utils import timezone
 
 from exports.reports.counting import Counted, Facts, outcome_of
 from exports.reports.document.cells import NO_FIGURE, Cell, count_cell, duration, plural, rate_cell
@@ -21,6 +20,7 @@ from labeling.stats.rates import CeilingVerdict, Outcome, Rate
 from rubrics.queries import current_version
 from workspace.models import Project
 from workspace.text.numbers import percent
+from workspace.web import times
 
 MOST_LISTED = 50
 MOST_IN_JSON = 1000
@@ -225,7 +225,7 @@ def _delay_section(detection: dict[str, float | None], confirmation: dict[str, f
 
 def _describe(case: Case) -> str:
     words = [", ".join(finding.option.label for finding in case.confirmed)]
-    words.append(f"sent {timezone.localtime(case.occurred_at):%Y-%m-%d %H:%M}" if case.occurred_at else "no time")
+    words.append(f"sent {times.moment(case.occurred_at)}" if case.occurred_at else "no time")
     if (seconds := case.seconds_to_detection) is not None:
         words.append(f"detected after {duration(seconds)}")
     return " · ".join(words + ["hand-picked"] * (not case.in_sample))
