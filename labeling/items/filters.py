@@ -273,10 +273,11 @@ def items_url(project: Project, params: Mapping[str, object]) -> str:
 
 
 def in_a_round() -> Exists:
-    """A round that was closed before the item had its ratings has let it go."""
+    """A round that was closed before the item had its ratings has let it go. So has one that gave up its places."""
     seats = RoundItem.objects.filter(item=OuterRef("pk"), is_gold=False)
     settling = seats.exclude(round__kind__in=[Round.Kind.TRIAL, Round.Kind.PRACTICE])
-    return Exists(settling.exclude(round__state=Round.State.CLOSED, rated__lt=F("overlap")))
+    holding = settling.filter(places__gte=F("overlap"))
+    return Exists(holding.exclude(round__state=Round.State.CLOSED, rated__lt=F("overlap")))
 
 
 def _answers_to(question: Question) -> QuerySet[Answer]:

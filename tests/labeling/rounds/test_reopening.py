@@ -15,6 +15,7 @@ from labeling.rounds import actions
 from labeling.rounds.actions import change_round, close_round, open_round, pause_round, resume_round
 from labeling.rounds.plan import RoundPlan
 from labeling.rounds.queries import progress_of
+from labeling.rounds.sampling import candidates
 from labeling.settlement.queries import final_answers
 from tests import factories
 from tests.factories import give_final, make_item, make_round, rate
@@ -87,6 +88,18 @@ def test_only_the_questions_that_are_still_open_are_asked(db, answered, left):
 
     assert first.round_items.get().asked == left
     assert final_answers(first.version.rubric, [item.pk])[item.pk] == {"request": answered["request"]}
+
+
+def test_an_item_that_its_second_round_lets_go_too_is_free_for_a_third(project, lead):
+    item = make_item(project)
+    first = make_round(project, [item])
+    close_round(lead, first)
+    second = make_round(project, [item])
+    resume_round(lead, first)
+
+    close_round(lead, second)
+
+    assert (state(item), list(candidates(first))) == ("new", [item])
 
 
 def test_a_pause_gives_nothing_away_to_a_round_that_runs_beside_it(project, lead):
