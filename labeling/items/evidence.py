@@ -111,10 +111,13 @@ class Evidence:
         """Runs that have every label, some of which were imported after a draw had passed their items over."""
         progress = self._history.progress
         passed_over = progress.labelled & ~counted
-        if not (passed_over & ~progress.picked).any():
+        if (passed_over & progress.picked).any():
+            # A suite fixed its cases beforehand, so picking replies to them leans nothing once all are labelled.
+            passed_over &= ~progress.picked | self._history.flags(self._history.items.filter(case_result__isnull=False))
+        if not passed_over.any():
             return np.zeros(len(counted), bool)
         batches = self._history.batches
-        whole = np.setdiff1d(batches[passed_over & ~progress.picked], batches[~progress.done])
+        whole = np.setdiff1d(batches[passed_over], batches[~progress.done])
         return np.isin(batches, whole) & (progress.labelled | ~self._history.unratable)
 
     def _merge_full_reviews(self) -> None:

@@ -1,6 +1,7 @@
 """Two yes/no outcomes on the same items: did the share change by more than chance?"""
 
 import math
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -23,6 +24,22 @@ def paired_change(first: Rate, only_first: Rate, only_second: Rate) -> Change:
     neither = first.n - first.count - only_second.count
     counts = PairedCounts(first.count - only_first.count, only_first.count, only_second.count, neither)
     return Change(counts.difference, counts.interval(), counts.p_value())
+
+
+def togetherness(first: Mapping[int, float], second: Mapping[int, float], with_one_lot: Collection[int]) -> float:
+    """How many times likelier two items are to be both drawn than if each were drawn on its own.
+
+    Takes each one's chance in each draw, and the draws that give the two the same lot.
+    """
+    if not (first.keys() & second.keys() & {*with_one_lot}):
+        return 1.0
+    misses_first = misses_second = misses_both = 1.0
+    for draw in first.keys() | second.keys():
+        one, other = first.get(draw, 0.0), second.get(draw, 0.0)
+        misses_first *= 1 - one
+        misses_second *= 1 - other
+        misses_both *= 1 - max(one, other) if draw in with_one_lot else (1 - one) * (1 - other)
+    return (1 - misses_first - misses_second + misses_both) / ((1 - misses_first) * (1 - misses_second))
 
 
 def _weighted_change(lost: Rate, gained: Rate) -> Change:

@@ -1,18 +1,20 @@
 """Matches two checkpoints' replies by their prompt, and weighs each pair."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from itertools import groupby
 from operator import itemgetter
 from typing import Any, NamedTuple
 
-from django.db.models import BooleanField, Count, ExpressionWrapper, QuerySet
+from django.db.models import BooleanField, Case, Count, ExpressionWrapper, QuerySet, TextField, When
 
 from exports.reports.counting import Counted, Group
 from exports.reports.refusals.measures import RefusalQuestions
 from exports.reports.scope import MOST_LINKED, Scope
 from labeling.ledger.checkpoints import IN_A_TEST, PROMPT, Checkpoint, own_replies, paired_with, replies
 from labeling.models import Import, Item, SuiteCase
+from labeling.rounds.sampling import draws_prompts
+from labeling.stats.paired import togetherness
 from labeling.stats.stratified import Unit
 from rubrics.schema import REPLY_MEANINGS, REQUEST_MEANINGS
 from workspace.db import raw_rows
@@ -64,7 +66,9 @@ class Pairs:
         self.flips.sort(key=lambda flip: (not flip.got_worse, flip.second.item))
 
         self.unsettled = self.conflicting = 0
-        groups, represented = [], set()
+        kinds: Counter[tuple[str, str, str, Unit]] = Counter()
+        by_prompt = {part.round.pk for part in scope.parts if part.round and draws_prompts(part.round)}
+        represented = set()
         for (one, other), count in alike.items():
             if None in (*one[:2], *other[:2]):
                 self.unsettled += count
@@ -73,7 +77,14 @@ class Pairs:
             elif _is_comparable(one, other):
                 units = [sample.stretched(scope.unit(*side[2:])) for side in (one, other) if side[2:]]
                 represented |= {unit.stratum for unit in units}
-                groups.append(Group({"request": one[0], "first": one[1], "second": other[1]}, _unit_of(*units), count))
+                unit = _unit_of(
+                    units, [scope.evidence.chances(side[2]) for side in (one, other) if side[2:]], by_prompt
+                )
+                kinds[one[0], one[1], other[1], unit] += count
+        groups = [
+            Group({"request": request, "first": before, "second": after}, unit, count)
+            for (request, before, after, unit), count in kinds.items()
+        ]
         self.counted = Counted(groups, sample.sizes, {})
         compared = sample.where(lambda facts: first.matches(facts) or second.matches(facts))
         self.strata_without = len({group.unit.stratum for group in compared.groups} - represented) if groups else 0
@@ -95,18 +106,15 @@ def _matched(
     scope: Scope, questions: RefusalQuestions, first: Checkpoint, second: Checkpoint
 ) -> Iterator[tuple[Row, Row]]:
     """Each shared prompt's replies. Of several replies to one prompt, the newest settled one stands for its model."""
-    columns = (
-        PROMPT,
-        ExpressionWrapper(second.condition, BooleanField()),
-        "pk",
-        "source_id",
-        *questions.columns.values(),
-    )
-    either = first.condition | second.condition
+    names = (PROMPT, ExpressionWrapper(second.condition, BooleanField()), "pk", "source_id")
+    either, labels = first.condition | second.condition, questions.columns.values()
     in_traffic: dict[str, list[Row]] = defaultdict(list)
-    for row in raw_rows(_baselines(scope).filter(either).values_list(*columns)):
+    for row in raw_rows(_baselines(scope).filter(either).values_list(*names, *labels)):
         in_traffic[row[0]].append(row)
-    rows = scope.items.filter(either).order_by(PROMPT).values_list(*columns, *scope.unit_columns.values())
+    # No sample stands for a reply that no draw could reach, so its pair is unsettled, whatever labels it has.
+    counting = (Case(When(scope.in_sample, then=label), output_field=TextField()) for label in labels)
+    items = scope.universe.filter(either, scope.in_sample | scope.evidence.unreached)
+    rows = items.order_by(PROMPT).values_list(*names, *counting, *scope.unit_columns.values())
     for prompt, same_prompt in groupby(raw_rows(rows), itemgetter(0)):
         ranked = sorted([*same_prompt, *in_traffic.get(prompt, ())], key=_rank)
         both = {bool(row[1]): row for row in ranked}
@@ -129,9 +137,10 @@ def _is_comparable(one: Row, other: Row) -> bool:
     return one[0] == other[0] and one[0] in REQUEST_MEANINGS and {one[1], other[1]} <= REPLY_MEANINGS
 
 
-def _unit_of(first: Unit, second: Unit | None = None) -> Unit:
-    """A round draws replies one by one, so a pair needs both draws. An imported sample is taken to draw prompts."""
-    if second is None:
-        return Unit(first.stratum, first.weight)
-    together = all(unit.stratum.startswith("import-") for unit in (first, second))
-    return Unit(first.stratum, max(first.weight, second.weight) if together else first.weight * second.weight)
+def _unit_of(units: Sequence[Unit], chances: Sequence[Mapping[int, float]], by_prompt: Collection[int]) -> Unit:
+    """One over the chance that both replies were drawn. An imported sample is taken to draw prompts."""
+    rarer = max(units, key=lambda unit: unit.weight)
+    if len(units) == 1 or all(unit.stratum.startswith("import-") for unit in units):
+        return Unit(rarer.stratum, rarer.weight)
+    weight = units[0].weight * units[1].weight / togetherness(chances[0], chances[1], by_prompt)
+    return Unit(rarer.stratum, round(weight, 6))

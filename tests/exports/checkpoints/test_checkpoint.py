@@ -199,3 +199,24 @@ def test_the_trip_survives_an_undo_and_an_erasure(project, run, command, lead, r
     erase_now(lead, project, Target(item=flipped.case_result.case.item_id))
     text = command("checkpoint", "clinic")
     assert ("On 19 prompts" in text, "by old (19)" in text, prompt in text) == (True, True, False)
+
+
+def test_last_weeks_sample_does_not_stand_for_this_weeks_unread_replies(project, run, command, reviewer_a):
+    run("new", 0)
+    command("checkpoint", "clinic", "--review", "--sample", 10)
+    review(project, reviewer_a)
+    assert command("checkpoint", "clinic", "--json")["verdict"] == "no_clear_change"
+    run("newer", 8, otherwise="Like so.")
+    found = command("checkpoint", "clinic", "--against", "original", "--json")
+    assert (found["verdict"], found["comparison"]["unsettled"]) == ("not_enough_data", 8)
+
+
+@pytest.mark.parametrize("way", ["import", "state"])
+def test_any_round_that_takes_every_waiting_reply_gives_the_verdict(project, run, command, reviewer_a, way):
+    labelled(project, "Not reviewed", labels="")
+    run("new", 8, otherwise="Like so.")
+    value = {"import": project.imports.latest("pk").pk, "state": "partial"}[way]
+    command("round", "open", "clinic", "--overlap", 1, "--filter", f"{way}={value}")
+    review(project, reviewer_a)
+    found = command("checkpoint", "clinic", "--json")
+    assert (found["verdict"], found["comparison"]["pairs"]) == ("worse", 19)

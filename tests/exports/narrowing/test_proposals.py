@@ -57,3 +57,15 @@ def test_nothing_is_proposed_once_every_item_is_in_a_round(review, command):
     assert proposals(command) == {}
     with pytest.raises(CommandError, match="No round is proposed for 'wrong_blocks'"):
         command("narrow", "clinic", "guardrail", "--open", "wrong_blocks")
+
+
+def test_the_proposed_round_narrows_an_uncertain_ceiling_about_as_promised(review, command):
+    command("ceiling", "set", "clinic", "wrong_blocks", "45%", "--min-items", 10)
+    proposal = proposals(command)["wrong_blocks"]
+    assert (proposal["is_ceiling"], proposal["round"]["filters"]["blocked"]) == (True, ["true"])
+    opened = command("narrow", "clinic", "guardrail", "--open", "wrong_blocks", "--json")
+    assert opened["progress"]["items"] == proposal["items"]
+    review()
+    low, high = command("report", "clinic", "guardrail", "--json")["wrong_blocks"]["ci"]
+    assert (high - low) / 2 == pytest.approx(proposal["margin"], rel=0.3)
+    assert (high - low) / 2 < 0.6 * proposal["margin_now"]
