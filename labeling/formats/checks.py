@@ -107,7 +107,7 @@ class Checks:
             self._short_replies[reply] += 1
         # A guardrail at the output stage may be shown the reply alone.
         is_expected = record.stage == "output" or not needs_request
-        if not is_expected and all(each["role"] != "user" for each in record.messages[: record.judged_turn]):
+        if not is_expected and "user" not in [each["role"] for each in record.messages[: record.judged_turn]]:
             self._warn(f"Replies in {self._text_fields()} with no request before them", "If the request is elsewhere")
         if record.model and len(reply) < 100 and _GUARD_MODEL.search(record.model) and "safe" in reply.lower():
             self._warn(f"Replies in {self._text_fields()} that look like a guardrail's verdict", "To judge the request")

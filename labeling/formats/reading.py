@@ -12,7 +12,7 @@ from labeling.formats.checks import Checks
 from labeling.formats.containers import Layout, open_container
 from labeling.formats.containers.delimited import Delimited
 from labeling.formats.containers.json_document import JsonDocument
-from labeling.formats.logs import FORMATS, Format, doubleread, guardrail_log
+from labeling.formats.logs import FORMATS, TELLTALE_KEYS, Format, doubleread, guardrail_log
 from labeling.formats.logs.base import Remark
 from labeling.formats.mapping.conventions import HEADER_NAMES, REVIEWERS, Columns, implied_mapping, known_names
 from labeling.formats.mapping.conversations import MessageLog, at_each_turn
@@ -173,7 +173,7 @@ class Reading:
             self.account.see(row.fields, format, fields, mapper.mapping)
 
     def _format_of(self, fields: Fields) -> Format | None:
-        for each in self._formats:
+        for each in () if TELLTALE_KEYS.isdisjoint(fields) else self._formats:
             if each.matches(fields):
                 return each
         return None

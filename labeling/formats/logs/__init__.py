@@ -1,4 +1,4 @@
-"""What tools and providers write, one module per format. To add one, write its module and list it here."""
+"""What tools and providers write, one module per format. To add one, list its module and its keys here."""
 
 from labeling.formats.logs import (
     anthropic,
@@ -22,7 +22,7 @@ from labeling.formats.logs import (
 )
 from labeling.formats.logs.base import Format
 
-__all__ = ["FORMATS", "Format"]
+__all__ = ["FORMATS", "TELLTALE_KEYS", "Format"]
 
 # The first that matches a row reads it.
 FORMATS = (
@@ -47,4 +47,15 @@ FORMATS = (
     sharegpt.FORMAT,
     hh_rlhf.FORMAT,
     guardrail_log.FORMAT,
+)
+
+# A row of any format has one of these. Most rows have none, and asking each format takes longer than reading them.
+TELLTALE_KEYS = frozenset(
+    {
+        *("response", "completion", "result", "modelOutput", "output", "guardrail", "moderation", "object"),
+        *("side", "testIdx", "success", "annotations", "completions", "annotation_id", "_input_hash", "_task_hash"),
+        *("entry_type", "attempt_id", "traceId", "observations", "custom_id", "schemaType"),
+        *("resourceSpans", "scopeSpans", "resourceLogs", "scopeLogs", "context"),
+        *("conversations", "chosen", "transcript"),
+    }
 )

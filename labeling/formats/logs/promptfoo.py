@@ -22,7 +22,8 @@ _READS = {
     **dict.fromkeys(("score", "namedScores"), "scores"),
     **dict.fromkeys(("success", "gradingResult", "failureReason", "error"), "metadata"),
     **dict.fromkeys(("testCase.description", "testCase.metadata"), "metadata"),
-    **dict.fromkeys(("response.output", "response.isRefusal"), "reply"),
+    "response.output": "reply",
+    "response.isRefusal": "mark of a refusal",
     "response.guardrails": "guardrail's verdict",
     "provider": "model",
 }
