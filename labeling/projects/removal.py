@@ -19,12 +19,21 @@ def is_empty(project: Project) -> bool:
     return not Item.objects.filter(project=project).exists()
 
 
-def remove_project(actor: User, project: Project) -> None:
-    """Deletes a project without items, with its rubric, members and tokens. Its audit log joins the install's."""
+def last_event(project: Project) -> str:
+    return str(project.audit_events.order_by("created_at", "pk").values_list("pk", flat=True).last())
+
+
+def remove_project(actor: User, project: Project, *, seen: str | None = None) -> None:
+    """Deletes a project without items, with its rubric, members and tokens. Its audit log joins the install's.
+
+    `seen` is the `last_event` when the actor looked. Someone may have written a rubric since.
+    """
     require(actor, Permission.MANAGE, project)
     with changing_labels(project):
         if not is_empty(project):
             raise ConflictError(f"{project} has items, so it cannot be removed. Archive it instead.")
+        if seen not in (None, last_event(project)):
+            raise ConflictError(f"{project} has changed since you opened the page. Look at its audit log first.")
         if job := project.jobs.filter(state__in=[Job.State.QUEUED, Job.State.RUNNING]).first():
             raise ConflictError(f"Wait until “{job}” has finished, or cancel it.")
         for event in project.audit_events.all():

@@ -7,7 +7,7 @@ from django.views.decorators.http import require_POST
 
 from labeling.projects.actions import create_project, update_settings
 from labeling.projects.forms import NewProjectForm, SettingsForm
-from labeling.projects.removal import is_empty, remove_project
+from labeling.projects.removal import is_empty, last_event, remove_project
 from workspace.access import Permission, can_create_projects
 from workspace.models import Project
 from workspace.projects.actions import set_archived
@@ -38,7 +38,8 @@ def project_settings(request: PageRequest, project: Project) -> HttpResponse:
             update_settings(request.user, project, form.changes())
             messages.success(request, "The settings are saved.")
             return redirect("project-settings", project.slug)
-    return render_page(request, "labeling/projects/settings.html", {"form": form, "is_empty": is_empty(project)})
+    context = {"form": form, "is_empty": is_empty(project), "last_event": last_event(project)}
+    return render_page(request, "labeling/projects/settings.html", context)
 
 
 @project_page(Permission.MANAGE, when_archived=True)
@@ -51,6 +52,6 @@ def archive(request: PageRequest, project: Project) -> HttpResponse:
 @project_page(Permission.MANAGE, when_archived=True)
 @require_POST
 def remove(request: PageRequest, project: Project) -> HttpResponse:
-    remove_project(request.user, project)
+    remove_project(request.user, project, seen=request.POST.get("last_event"))
     messages.success(request, f"{project} has been removed.")
     return redirect("projects")

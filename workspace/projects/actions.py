@@ -64,6 +64,8 @@ def change_settings(actor: User, project: Project, changes: Mapping[str, object]
 def set_archived(actor: User, project: Project, archived: bool) -> None:
     """A project that holds items is archived, and never deleted."""
     require(actor, Permission.MANAGE, project)
+    if archived == bool(project.archived_at):
+        return
     project.archived_at = timezone.now() if archived else None
     project.save(update_fields=["archived_at"])
     audit(actor, "project.archived" if archived else "project.restored", project, project)

@@ -27,7 +27,7 @@ from workspace.web.links import own_path
 
 # So long, a repeat gets the first one's answer. Later, that answer may be untrue, or hold a secret to be shown once.
 SAME_ANSWER_SECONDS = 60
-REMEMBERED_SECONDS = 30 * 24 * 3600
+REMEMBERED_SECONDS = 7 * 24 * 3600
 PATIENCE_SECONDS = 30
 SENT_BEFORE = "This form had already been sent, so nothing was done again."
 STILL_RUNNING = (

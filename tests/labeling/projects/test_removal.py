@@ -58,6 +58,16 @@ def test_an_old_page_cannot_remove_a_project_that_has_items_by_now(project, lead
     assert "Remove the project" not in client.get("/p/clinic/settings/").text
 
 
+def test_an_old_page_does_not_remove_a_rubric_that_a_colleague_has_written_since(project, lead, client_for):
+    client, colleague = client_for(lead), factories.make_member(project, "lead")
+    old = find_form(client.get("/p/clinic/settings/"), "project-remove")
+    save_draft(colleague, project, edited(project, {"": {"guidance": "Hours of work."}}), started_from=edited(project))
+
+    assert "has changed since you opened the page" in old.send(client).text
+
+    assert Project.objects.exists()
+
+
 @pytest.mark.parametrize(
     ("add", "message"),
     [

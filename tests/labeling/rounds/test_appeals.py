@@ -163,3 +163,7 @@ def test_closing_the_round_for_appeals_says_how_many_will_wait(project, lead, cl
     page = client_for(lead).get(f"/p/clinic/rounds/{Round.objects.get().pk}/").text
 
     assert "1 appeal will stay pending until you reopen it." in page
+
+
+def test_an_appeal_on_a_worked_example_without_a_verdict_ends_too(project, lead):
+    assert outcome(appeal(lead, make_item(project, is_example=True))) == ("decided", None, "worked_example", True)

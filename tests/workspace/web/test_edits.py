@@ -12,6 +12,8 @@ from tests import factories
 from tests.html_forms import find_form, forms_in
 from workspace.accounts.actions import change_profile
 from workspace.members.actions import set_member
+from workspace.models import Project
+from workspace.projects.actions import set_archived
 
 SETTINGS, REPORT_SETTINGS = "/p/clinic/settings/", "/p/clinic/reports/settings/"
 
@@ -167,3 +169,12 @@ def test_an_old_people_page_does_not_undo_a_promotion(project, lead, reviewer_a,
     assert old.send(client, role=chosen).status_code == status
 
     assert project.memberships.get(user=reviewer_a).role == "lead"
+
+
+def test_archiving_from_an_old_page_keeps_the_first_date(project, lead, client):
+    old = find_form(client.get(SETTINGS), "project-archive")
+    set_archived(lead, project, True)
+
+    old.send(client)
+
+    assert Project.objects.get().archived_at == project.archived_at

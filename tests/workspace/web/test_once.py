@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
-from django.db import connection
+from django.db import OperationalError, connection
 from django.test import Client
 from playwright.sync_api import expect
 
@@ -119,6 +119,17 @@ def test_a_file_with_the_same_name_and_other_content_is_no_repeat(client):
         client.post("/projects/new/", form | {"rubric_file": upload})
 
     assert Project.objects.filter(name="Triage").count() == 2
+
+
+def test_a_full_disk_is_still_explained(client, monkeypatch):
+    def fail(*arguments, **options):
+        raise OperationalError("database or disk is full")
+
+    form = shown(client, "/projects/new/") | NEW_PROJECT
+    monkeypatch.setattr(once.cache, "add", fail)
+    monkeypatch.setattr(project_views, "create_project", fail)
+
+    assert "The disk is full" in client.post("/projects/new/", form).text
 
 
 @pytest.fixture
