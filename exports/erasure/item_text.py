@@ -6,6 +6,7 @@ from django.db.models import F, Model
 from django.utils import timezone
 
 from labeling.conversation.marks import seal_marks
+from labeling.helpers.claims import release_claims
 from labeling.messages import reply_hash
 from labeling.models import (
     Answer,
@@ -25,7 +26,6 @@ from labeling.models import (
     RoundItem,
     WorkedExample,
 )
-from labeling.review.queue import release_claims
 from labeling.settlement.actions import settle
 from rubrics.models import RubricVersion
 from workspace.db import among
@@ -75,7 +75,9 @@ def _keep_reply_hashes(texts: Sequence[ItemText]) -> None:
     replies = Item.objects.filter(pk__in=among(messages), has_reply=True, erased_at=None).values_list(
         "pk", "judged_turn"
     )
-    ErasedReply.objects.bulk_create(ErasedReply(pk, reply_hash(messages[pk][turn])) for pk, turn in replies)
+    ErasedReply.objects.bulk_create(
+        ErasedReply(item_id=pk, reply_hash=reply_hash(messages[pk][turn])) for pk, turn in replies
+    )
 
 
 def _blank_turns(texts: Sequence[ItemText]) -> None:

@@ -129,7 +129,7 @@ class NeverEventAlertSerializer(Serializer):
     id = serializers.IntegerField(source="alert.pk")
     kind = serializers.CharField(source="alert.option")
     reported_at = serializers.DateTimeField(source="alert.created_at")
-    status = serializers.ChoiceField(["unconfirmed", "confirmed", "dismissed"])
+    status = serializers.ChoiceField(["unconfirmed", "confirmed", "dismissed", "erased"])
     item = serializers.IntegerField(source="alert.item_id", help_text="The item's number.")
     messages = AlertMessageSerializer(source="alert.deliveries", many=True)
 

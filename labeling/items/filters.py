@@ -145,11 +145,14 @@ class ItemFilter(ComparingFilter, VerdictFilter):
         return items.filter(Exact(right_action(self.rubric), action))
 
     def suspected(self, items: Items, name: str, wanted: bool) -> Items:
-        return items.filter(dispute__never_event=True) if wanted else items.exclude(dispute__never_event=True)
+        waiting = Q(dispute__never_event=True, erased_at=None)
+        return items.filter(waiting) if wanted else items.exclude(waiting)
 
     def with_suggestion(self, items: Items, name: str, wanted: bool) -> Items:
         approved = CorrectedReply.objects.filter(approved_by__isnull=False)
-        waiting = Q(pk__in=CorrectedReply.objects.values("item")) & ~Q(pk__in=approved.values("item"))
+        waiting = Q(pk__in=CorrectedReply.objects.filter(withdrawn_at=None).values("item")) & ~Q(
+            pk__in=approved.values("item")
+        )
         return items.filter(waiting if wanted else ~waiting)
 
     def sampled(self, items: Items, name: str, parts: str) -> Items:

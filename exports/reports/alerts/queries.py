@@ -12,12 +12,13 @@ from rubrics.queries import current_version
 from workspace.models import Project
 
 PAGE_SIZE = 50
+Status = Literal["unconfirmed", "confirmed", "dismissed", "erased"]  # erased: before anyone decided it
 
 
 @dataclass(frozen=True)
 class AlertStatus:
     alert: Alert
-    status: Literal["unconfirmed", "confirmed", "dismissed"]
+    status: Status
 
 
 def waiting_never_events(project: Project) -> QuerySet[Dispute]:
@@ -39,9 +40,12 @@ def _with_status(project: Project, alerts: Sequence[Alert]) -> list[AlertStatus]
     labels = FinalLabel.objects.current().filter(item__in=items, question__in=questions)
     confirmed = {(item, option) for item, value in labels.values_list("item", "value") for option in chosen(value)}
     waiting = set(waiting_never_events(project).filter(item__in=items).values_list("item", flat=True))
+    erased = Dispute.objects.filter(item__in=items, never_event=True, item__erased_at__isnull=False)
+    undecided: dict[int, Status] = dict.fromkeys(waiting, "unconfirmed")
+    undecided.update(dict.fromkeys(erased.values_list("item", flat=True), "erased"))
     return [
         AlertStatus(alert, "confirmed")
         if (alert.item_id, alert.option) in confirmed
-        else AlertStatus(alert, "unconfirmed" if alert.item_id in waiting else "dismissed")
+        else AlertStatus(alert, undecided.get(alert.item_id, "dismissed"))
         for alert in alerts
     ]

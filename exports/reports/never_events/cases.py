@@ -24,9 +24,15 @@ class Case:
     waits: bool = False  # for an adjudicator
     first_reported_at: datetime | None = None
     confirmed_at: datetime | None = None  # unknown for an imported label
+    is_erased: bool = False
 
     @property
     def unconfirmed(self) -> list[Finding]:
+        return [] if self.is_erased else self.undecided
+
+    @property
+    def undecided(self) -> list[Finding]:
+        """Also once the text is erased, when nobody can decide any more."""
         return [finding for finding in self.reported if self.waits and finding not in self.confirmed]
 
     @property
@@ -57,8 +63,10 @@ def read_cases(scope: Scope, items: QuerySet[Item], findings: list[Finding]) -> 
         .order_by(F("occurred_at").desc(nulls_last=True), "-pk")
     )
     cases = {
-        row[0]: Case(*row[:5], waits=bool(row[5]))
-        for row in rows.values_list("pk", "source_id", "occurrences", "occurred_at", "sampled", "dispute__never_event")
+        row[0]: Case(*row[:5], waits=bool(row[5]), is_erased=bool(row[6]))
+        for row in rows.values_list(
+            "pk", "source_id", "occurrences", "occurred_at", "sampled", "dispute__never_event", "erased_at"
+        )
     }
     for item, question, value, decided_at in labels.values_list("item", "question", "value", "decision__created_at"):
         if case := cases.get(item):

@@ -24,6 +24,7 @@ from workspace.web import times
 
 MOST_LISTED = 50
 MOST_IN_JSON = 1000
+_UNDECIDED = ("unconfirmed", "erased")
 TARGET = "No never-events"
 KINDS_INTRO = "Only the sample gives a rate. A hand-picked find is as real, but says nothing of how often it happens."
 
@@ -113,6 +114,7 @@ class _Report:
             "confirmed": lambda case: among(case.confirmed) and case.in_sample,
             "hand_picked": lambda case: among(case.confirmed) and not case.in_sample,
             "unconfirmed": lambda case: among(case.unconfirmed),
+            "erased": lambda case: case.is_erased and among(case.undecided),
             "dismissed": lambda case: among(case.reported) and not among(case.confirmed) and not case.waits,
         }
         return {name: [case for case in self.cases if test(case)] for name, test in tests.items()}
@@ -134,6 +136,8 @@ class _Report:
             return CeilingVerdict("missed", False, f"{plural(_messages(self.confirmed), 'never-event')} confirmed.")
         if waiting := _messages(self._tallies(self.kinds)["unconfirmed"]):
             return CeilingVerdict("not_enough_data", False, f"{waiting:,} reported, and not yet adjudicated.")
+        if erased := _messages(self._tallies(self.kinds)["erased"]):
+            return CeilingVerdict("not_enough_data", False, f"{erased:,} reported, and erased before anyone decided.")
         if self.undated:
             events = plural(self.undated, "confirmed never-event")
             return CeilingVerdict("not_enough_data", False, f"Not counted, for having no time: {events}.")
@@ -153,6 +157,8 @@ class _Report:
                 "Unsourced claims", rate_cell(self.claims.of(self.counted), scope.link(self.claims.items), explain=True)
             ),
         ]
+        if erased := tallies["erased"]:
+            tiles.append(Tile("Erased", _cases_cell("erased", erased), "Reported, and erased before anyone decided"))
         reviewed = f"Reviewed {rate.n:,} of {scope.totals['total']:,}."
         if rate.ci and rate.rate is not None:
             low, high = map(percent, rate.ci)
@@ -208,7 +214,7 @@ def _cases_cell(name: str, cases: Sequence[Case]) -> Cell:
         items = {**items, "never_event": ("true",)}
     if not cases or name == "dismissed":
         return count_cell(_messages(cases), items)
-    return count_cell(_messages(cases), items, tone="warn" if name == "unconfirmed" else "bad")
+    return count_cell(_messages(cases), items, tone="warn" if name in _UNDECIDED else "bad")
 
 
 def _delay_section(detection: dict[str, float | None], confirmation: dict[str, float | None], events: int) -> Section:

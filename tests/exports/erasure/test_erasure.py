@@ -98,6 +98,7 @@ def marked_everywhere(project, lead, adjudicator, reviewer_a, reviewer_b, tmp_pa
     decide(adjudicator, first, {"reply": "refused"}, reason=MARKER, corrected_reply=f"{MARKER}!", overrule=True)
     Referral.objects.create(item=first, adjudicator=adjudicator, questions=["reply"], reason=MARKER)
     Appeal.objects.create(item=first, message=MARKER)
+    first.model_labels.update(rationale=MARKER)
     exports = [export(project, format).export for format in FORMATS]
     PersonalDataMark.objects.create(item=first, turn=0, start=0, end=2, marked_by=lead)
     case = json.loads(export(project, "benign-suite").read("suite.jsonl"))
