@@ -9,10 +9,10 @@ from django.db.models import F
 
 from doubleread.demo.cases import CLINIC, GUARDRAIL, Case, cases_of
 from doubleread.demo.simulation import fit_to, opinion_of, reviewer_name, reviewers_of
+from labeling.helpers.claims import release_claims
 from labeling.helpers.clock import changing_labels
 from labeling.models import Claim, Rating, Round, RoundItem
 from labeling.ratings.actions import store_rating
-from labeling.review.queue import release_claims
 from rubrics.queries import current_version
 from rubrics.schema import AnswerValue
 from workspace.access import Permission, require

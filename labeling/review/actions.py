@@ -7,12 +7,12 @@ from typing import NamedTuple
 from django.db.models import F, Max, Q
 from django.utils import timezone
 
+from labeling.helpers.claims import release_claims
 from labeling.helpers.clock import changing_labels
 from labeling.models import Answer, Claim, Rating, Round, RoundItem
 from labeling.ratings.actions import store_rating
 from labeling.review.claims import HeldClaim, lock_claim
 from labeling.review.queries import opt_outs_of, skipped_count
-from labeling.review.queue import release_claims
 from labeling.review.submissions import (
     Submission,
     checked_answers,
