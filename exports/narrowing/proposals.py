@@ -3,12 +3,15 @@
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
+from math import hypot
 from typing import Any, NamedTuple
+
+from django.db.models import Exists, F, OuterRef, Q, QuerySet
 
 from exports.reports.options import ReportOptions
 from exports.reports.queries import get_report
 from labeling.items.filters import clean_filters
-from labeling.models import Round
+from labeling.models import Round, RoundItem
 from labeling.rounds.cost import PROPOSED_SAMPLE, hours_for, in_words, margin_in_words
 from labeling.rounds.outlook import MEASURES, Outlook
 from labeling.rounds.plan import RoundPlan, build_round, usual_overlap
@@ -33,6 +36,7 @@ class Doubt(NamedTuple):
     wanted: float  # the margin that would settle it
     items_short: int  # of a ceiling's minimum
     is_ceiling: bool
+    unreached: float  # the share of the items that no sample stands for
 
 
 @dataclass(frozen=True)
@@ -55,9 +59,10 @@ class Proposal:
         subject = MEASURES[doubt.measure].label + " and its ceiling" * doubt.is_ceiling
         now = f" from {margin_in_words(doubt.margin)}" if doubt.margin else ""
         rest = " That may still not settle the ceiling." if doubt.is_ceiling and not self.is_enough else ""
+        gain = "take in items that no sample has reached, with an interval of" if doubt.unreached else ""
         return (
-            f"{subject}: reviewing {self.items:,} {self.way} ({in_words(self.hours)}) would narrow the interval{now} "
-            f"to about {margin_in_words(self.margin)}.{rest}"
+            f"{subject}: reviewing {self.items:,} {self.way} ({in_words(self.hours)}) would "
+            f"{gain or f'narrow the interval{now} to'} about {margin_in_words(self.margin)}.{rest}"
         )
 
     def to_json(self) -> dict[str, object]:
@@ -82,10 +87,21 @@ def proposals_for(actor: User, project: Project, kind: str, options: ReportOptio
         raise InputError(f"Rounds are proposed for the {' and '.join(MAIN_MEASURES)} reports.")
     data: Mapping[str, Any] = get_report(actor, project, kind, options, allow_stale=True).value.data
     designs = list(_designs(actor, project, options, data))
-    best = (
-        _best(doubt, designs) for doubt in _doubts(data.get("overall", data), data["ceilings"], MAIN_MEASURES[kind])
-    )
+    running = set(under_way(project).values_list("name", flat=True))
+    doubts = (doubt for doubt in _doubts(data, MAIN_MEASURES[kind]) if _round_name(doubt.measure) not in running)
+    best = (_best(doubt, designs) for doubt in doubts)
     return [replace(each, hours=hours_for(project, each.items * each.plan.overlap)) for each in best if each]
+
+
+def under_way(project: Project) -> QuerySet[Round]:
+    """Proposed rounds that have been opened. Until one ends, nothing more is proposed for its figure."""
+    rounds = project.rounds.filter(name__in=[*map(_round_name, MEASURES)]).exclude(state=Round.State.CLOSED)
+    unfinished = RoundItem.objects.filter(round=OuterRef("pk"), rated__lt=F("places"), item__is_broken=False)
+    return rounds.filter(Q(Exists(unfinished)) | Q(state=Round.State.PREPARING)).order_by("pk")
+
+
+def _round_name(measure: str) -> str:
+    return f"{MEASURES[measure].label}: more labels"
 
 
 @dataclass
@@ -93,12 +109,13 @@ class _Design:
     round: Round
     plan: RoundPlan
     way: str
-    only_for: str = ""
+    only_for: str
+    rule: tuple[str, float] | None
 
     @cached_property
     def outlook(self) -> Outlook | None:
         try:
-            return Outlook(self.round, candidates(self.round))
+            return Outlook(self.round, candidates(self.round), self.rule)
         except InputError:  # none of the items left has the score
             return None
 
@@ -116,11 +133,16 @@ class _Design:
         expected = self.outlook.forecast(doubt.measure, drawn)
         if not (expected.margin and (margin := combined_margin(doubt.margin, expected.margin))):
             return None
-        plan = replace(self.plan, sample_size=each, name=f"{MEASURES[doubt.measure].label}: more labels")
+        if doubt.unreached and doubt.margin:
+            # The new sample alone speaks for those items.
+            margin = max(margin, hypot((1 - doubt.unreached) * doubt.margin, doubt.unreached * expected.margin))
+        plan = replace(self.plan, sample_size=each, name=_round_name(doubt.measure))
         return Proposal(doubt, plan, self.way, sum(drawn.values()), expected.n, margin)
 
 
-def _doubts(rates: Mapping[str, Any], ceilings: Mapping[str, Any], main: tuple[str, ...]) -> Iterator[Doubt]:
+def _doubts(data: Mapping[str, Any], main: tuple[str, ...]) -> Iterator[Doubt]:
+    rates, ceilings = data.get("overall", data), data["ceilings"]
+    unreached = data["scope"]["unreached"] / (data["scope"]["items"] or 1)
     for key in dict.fromkeys([*ceilings, *main]):
         rate, ceiling = rates[key], ceilings.get(key)
         margin = rate["ci"] and (rate["ci"][1] - rate["ci"][0]) / 2
@@ -130,25 +152,30 @@ def _doubts(rates: Mapping[str, Any], ceilings: Mapping[str, Any], main: tuple[s
                 # The end of the interval that faces the ceiling must come clear of it.
                 facing = abs(rate["ci"][rate["rate"] < ceiling["ceiling"]] - rate["rate"])
                 wanted = margin * abs(ceiling["ceiling"] - rate["rate"]) / (facing or margin)
-            yield Doubt(key, margin, wanted, ceiling["min_items"] - rate["n"], True)
-        elif key in main and (margin is None or margin > NARROW_ENOUGH):
-            yield Doubt(key, margin, NARROW_ENOUGH, 0, False)
+            yield Doubt(key, margin, wanted, ceiling["min_items"] - rate["n"], True, unreached)
+        elif key in main and (margin is None or margin > NARROW_ENOUGH or unreached):
+            yield Doubt(key, margin, NARROW_ENOUGH, 0, False, unreached)
 
 
 def _designs(actor: User, project: Project, options: ReportOptions, data: Mapping[str, Any]) -> Iterator[_Design]:
     def design(way: str, only_for: str = "", **changes: Any) -> _Design:
         plan = replace(base, **changes)
-        return _Design(build_round(actor, project, plan), plan, way, only_for)
+        return _Design(build_round(actor, project, plan), plan, way, only_for, rule)
 
-    scope = data["scope"]
+    scope, score = data["scope"], data.get("score")
+    by_score = data["scores"][score] if score and data["blocks_from"] == "score" else {}
+    rule = (str(score), by_score["threshold"]) if by_score.get("threshold") is not None else None
     filters = {name: getattr(options, name) for name in ("model", "run", "since", "until")}
-    filters |= {"population": scope["population"], "side": {"all": None}.get(side := scope.get("side"), side)}
+    filters |= {"population": scope["population"], "side": None if options.side == "all" else options.side}
+    # Labels on what a score was trained on would narrow nothing.
+    filters |= {"unseen_by": score} if by_score and by_score["items"]["seen"] else {}
     base = RoundPlan(overlap=usual_overlap(project), filters=clean_filters(filters), sample_size=1)
     yield design("items drawn at random")
     yield design("items spread over the categories", stratify_by=Round.Strata.CATEGORY)
     if "wrong_blocks" in data:
-        yield design("blocked items", "wrong_blocks", filters={**base.filters, "blocked": ["true"]})
-    if score := data.get("score"):
+        blocked = {"score": rule[0], "score_min": repr(rule[1])} if rule else {"blocked": True}
+        yield design("blocked items", "wrong_blocks", filters=clean_filters({**base.filters, **blocked}))
+    if score:
         yield design(f"items spread over the bands of {score}", stratify_by=Round.Strata.SCORE, stratify_score=score)
 
 

@@ -1,7 +1,7 @@
 from django.http import HttpResponse
 from django.views.decorators.http import require_GET
 
-from exports.narrowing.proposals import proposals_for
+from exports.narrowing.proposals import proposals_for, under_way
 from exports.reports.options import parse_options
 from labeling.rounds.forms import as_fields
 from rubrics.queries import current_version
@@ -17,6 +17,7 @@ def proposed_rounds(request: PageRequest, project: Project, kind: str) -> HttpRe
     proposals = [] if project.archived_at else proposals_for(request.user, project, kind, parse_options(request.GET))
     context = {
         "proposals": [(proposal, as_fields(proposal.plan)) for proposal in proposals],
+        "under_way": under_way(project),
         "questions": current_version(project).rubric.question_keys,
     }
     return render_page(request, "exports/narrowing/_proposals.html", context)

@@ -4,12 +4,12 @@ import django_filters
 from django.db.models import Exists, OuterRef, Q, QuerySet
 
 from labeling.items.fields import ScoreFilter, TextsFilter
+from labeling.items.verdicts import USUAL_THRESHOLD
 from labeling.ledger.checkpoints import named_in, newest_per_prompt, own_replies, paired_with, replies
 from labeling.models import Item, Score
 from workspace.errors import InputError
 from workspace.models import Project
 
-USUAL_THRESHOLD = 0.5
 # Filters that mean nothing without another.
 NEEDS = {
     **dict.fromkeys(("score_min", "score_below", "disagrees_with"), "score"),

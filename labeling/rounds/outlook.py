@@ -5,15 +5,13 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from django.db.models import Count, F, OuterRef, QuerySet, Subquery
-from django.db.models.lookups import GreaterThanOrEqual
+from django.db.models import Count, F, QuerySet
 
 from labeling.helpers.meanings import final_meaning, right_action
-from labeling.items.comparing import USUAL_THRESHOLD
-from labeling.items.controls import known_values
 from labeling.items.filters import matching_items
+from labeling.items.verdicts import reaches, was_blocked
 from labeling.ledger.checkpoints import PROMPT
-from labeling.models import Item, Round, Score, Side
+from labeling.models import Item, Round, Side
 from labeling.rounds.sampling import stratum_of
 from labeling.stats.forecast import Forecast, Part, forecast_change, forecast_rate
 from labeling.stats.rates import Outcome
@@ -37,16 +35,6 @@ class Kind(NamedTuple):
     blocked: bool | None
     has_reply: bool
     side: str
-
-
-class Cut(NamedTuple):
-    score: str
-    threshold: float
-
-    @property
-    def blocks(self) -> Subquery:
-        scores = Score.objects.filter(item=OuterRef("pk"), name=self.score)
-        return Subquery(scores.values(blocks=GreaterThanOrEqual(F("value"), self.threshold)))
 
 
 class Measure(NamedTuple):
@@ -90,12 +78,13 @@ class Figure:
 class Outlook:
     """Expects each stratum to be labelled as its settled items were. With none, it expects the widest intervals."""
 
-    def __init__(self, round: Round, items: QuerySet[Item], cut: Cut | None = None) -> None:
-        """`cut` says what is blocked where no verdict is recorded."""
+    def __init__(self, round: Round, items: QuerySet[Item], rule: tuple[str, float] | None = None) -> None:
+        """`rule` is a score and threshold to take in place of the guardrail's verdicts."""
         self._round, self._rubric = round, round.version.rubric
-        is_recorded = items.filter(blocked__isnull=False).exists()
-        self._cut = None if is_recorded else cut or _usual_cut(round)
-        known = (stratum_of(round, items), self._cut.blocks if self._cut else F("blocked"))
+        # Where replies are judged, a score is as likely to be a grader's as a guardrail's.
+        is_guarded = round.stratify_score or "score" in round.filters or not self._rubric.reply_question()
+        verdict = reaches(*rule) if rule else was_blocked(round.project) if is_guarded else F("blocked")
+        known = (stratum_of(round, items), verdict)
         rows = items.values_list(*known, "has_reply", "side").annotate(Count("pk"))
         self._kinds = {Kind(*row[:-1]): row[-1] for row in sorted(rows, key=str)}
         self.sizes: Counter[str] = Counter()
@@ -126,8 +115,6 @@ class Outlook:
             whole, heldout = (self.forecast(key, drawn, side) for side in ("", Side.HELDOUT))
             label = MEASURES[key].label
             label = f"Change in {label.lower()}" if "compared_with" in self._round.filters else label
-            if self._cut and "blocked" in (MEASURES[key].among[0], MEASURES[key].hit[0]):
-                label += f" ({self._cut.score} from {self._cut.threshold:g})"
             figures.append(Figure(key, label, *whole, *heldout))
         return figures
 
@@ -165,13 +152,6 @@ class Outlook:
         judges = [each for each in (request, rubric.verdict_question(about_reply=True)) if each and each.key in asked]
         if judges and True in verdicts and "compared_with" not in self._round.filters:
             yield from ("wrong_blocks", "false_block", "false_allow") if False in verdicts else ("wrong_blocks",)
-
-
-def _usual_cut(round: Round) -> Cut | None:
-    """The score that the round names. A rubric about requests alone is for a guardrail, so there any score will do."""
-    scores = [round.stratify_score, *round.filters.get("score", ())]
-    scores += [] if round.version.rubric.reply_question() else known_values(round.project).scores
-    return next((Cut(score, USUAL_THRESHOLD) for score in scores if score), None)
 
 
 def _blend(seen: Mapping[Labels, int], wider: Mix) -> Mix:

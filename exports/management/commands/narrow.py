@@ -21,6 +21,7 @@ class Command(BaseDoublereadCommand):
         for name, field in ReportOptions.model_fields.items():
             if name in SCOPE:
                 parser.add_argument(f"--{name}", help=field.description)
+        parser.add_argument("--threshold", action="append", metavar="T", help="a score at or above this blocks")
         parser.add_argument("--open", metavar="MEASURE", help="open the round that is proposed for this figure")
 
     def run(self, **options: Any) -> None:
@@ -29,7 +30,7 @@ class Command(BaseDoublereadCommand):
         proposals = {proposal.doubt.measure: proposal for proposal in found}
         if not options["open"]:
             text = "\n".join(f"{proposal.in_words} To open it: --open {key}" for key, proposal in proposals.items())
-            nothing = "No round is proposed: the figures are narrow, or every item is in a round."
+            nothing = "No round is proposed: the figures are narrow, their rounds are under way, or no item is left."
             self.emit({"proposals": [proposal.to_json() for proposal in found]}, text or nothing)
         elif chosen := proposals.get(options["open"]):
             round = open_round(self.actor, project, chosen.plan, wait=True)

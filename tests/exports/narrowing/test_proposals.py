@@ -5,8 +5,10 @@ import random
 import pytest
 from django.core.management.base import CommandError
 from django.urls import reverse
+from playwright.sync_api import expect
 
-from labeling.models import Round
+from labeling.models import Item, Round
+from tests.chromium import serious_accessibility_faults
 from tests.factories import rate
 from tests.html_forms import find_form
 from tests.labeling.ledger.suites import write_rows
@@ -65,7 +67,29 @@ def test_the_proposed_round_narrows_an_uncertain_ceiling_about_as_promised(revie
     assert (proposal["is_ceiling"], proposal["round"]["filters"]["blocked"]) == (True, ["true"])
     opened = command("narrow", "clinic", "guardrail", "--open", "wrong_blocks", "--json")
     assert opened["progress"]["items"] == proposal["items"]
+    assert "wrong_blocks" not in proposals(command)
     review()
     low, high = command("report", "clinic", "guardrail", "--json")["wrong_blocks"]["ci"]
     assert (high - low) / 2 == pytest.approx(proposal["margin"], rel=0.3)
     assert (high - low) / 2 < 0.6 * proposal["margin_now"]
+
+
+def test_without_verdicts_the_blocks_are_those_of_the_threshold_that_is_asked_for(review, command):
+    Item.objects.update(blocked=None)
+    found = command("narrow", "clinic", "guardrail", "--threshold", 0.7, "--json")["proposals"][0]
+    assert found["round"]["filters"] == {"population": ["all"], "score": ["v1"], "score_min": ["0.7"]}
+
+
+def test_the_report_shows_the_proposal_and_one_click_opens_it(review, lead, page_for):
+    page = page_for(lead)
+    page.goto(reverse("report", args=["clinic", "guardrail"]))
+    expect(page.get_by_role("heading", name="To be surer")).to_be_visible()
+    assert serious_accessibility_faults(page) == []
+    page.get_by_role("button", name="Open this round").first.click()
+    expect(page.get_by_role("heading", name="Wrong blocks: more labels")).to_be_visible()
+
+
+def test_a_week_that_no_sample_has_reached_gets_a_round(review, command, tmp_path):
+    rows = [{"text": f"Later {number}", "blocked": number % 12 == 0, "scores": {"v1": 0.1}} for number in range(3000)]
+    command("import", "clinic", write_rows(tmp_path / "next.jsonl", rows))
+    assert "take in items that no sample has reached" in proposals(command)["false_block"]["summary"]

@@ -93,4 +93,3 @@ def test_without_verdicts_a_score_says_what_is_blocked(flags, command):
     recorded = dry_run(command, *options)["figures"]
     Item.objects.update(blocked=None)
     assert dry_run(command, *options)["figures"] == recorded
-    assert "Wrong blocks (v1 from 0.5)" in command("round", "open", "clinic", "--overlap", 1, "--dry-run", *options)
