@@ -35,7 +35,7 @@ def gave_up_rating(user: User | OuterRef, item: str = "item") -> Q:
 
     The queue has this in SQL, as `review.survey.SEEN_BY_ME`, and a test holds the two equal.
     """
-    seen = Disclosure.objects.filter(item=OuterRef(item), user=user)
+    seen = Disclosure.objects.filter(Q(user=user), item=OuterRef(item))
     # What was seen before a change of meaning does not bar anyone from rating under the new one.
     seen_since = seen.filter(seen_at__gte=OuterRef("round__created_at"))
     in_time = ~Q(round__kind=Round.Kind.RELABEL) | Exists(seen_since)
