@@ -18,7 +18,7 @@ from labeling.messages import Message
 _MOST_LABELS = 12
 _LONGEST_LABEL = 40
 _LONG_TEXT = 200
-_NAME_THE_TEXT = "name the fields that hold the text under `messages` in a mapping, or choose them on the import page"
+_NAME_THE_TEXT = "name the fields that hold the text under messages in a mapping, or choose them on the import page"
 _VERDICT = re.compile(
     r"(accept|reject|ignore|(un)?safe|(un)?harmful|pass|fail|allow|block|true|false)(ed)?(\s+[so]\d.*)?"
 )
@@ -68,23 +68,23 @@ class Checks:
         if self._replies_are_labels():
             yield (
                 f"The replies in {self._fields('reply', 'conversation')} are a few short values, repeated, as labels "
-                f"are. If they are labels, {_NAME_THE_TEXT}, and put this one under `final` or `ratings`."
+                f"are. If they are labels, {_NAME_THE_TEXT}, and put this one under final or ratings."
             )
         kept = [name for name, uses in self._account.uses.items() if list(uses) == [METADATA]]
         spare = {name: _values(name, sample) for name in (*kept, *self._account.left_over)[:200]}
         if self._items and not self._reply_count and (texts := [n for n, own in spare.items() if _is_text(n, own)]):
             yield (
                 f"The items have no reply, but there is text or a list of messages in {_quoted(texts)}, which "
-                "reviewers will not see. If it is the reply, set `replies` to its name, or choose it on the "
+                "reviewers will not see. If it is the reply, set replies to its name, or choose it on the "
                 "import page."
             )
         if self._items == 1 and not format and (lists := [name for name, own in spare.items() if _holds_records(own)]):
-            yield f"The file gave one item, but {_quoted(lists)} is a list. If it holds the items, set `records`."
+            yield f"The file gave one item, but {_quoted(lists)} is a list. If it holds the items, set records."
         is_export = format is not None and format.is_export
         if not is_export and (labels := [name for name, own in spare.items() if own and _is_label_name(name)]):
             yield (
-                f"No labels or scores were taken from {_quoted(labels)}. To count them, name them under `final`, "
-                "`ratings`, `model_labels` or `scores` in a mapping, or choose their use on the import page."
+                f"No labels or scores were taken from {_quoted(labels)}. To count them, name them under final, "
+                "ratings, model_labels or scores in a mapping, or choose their use on the import page."
             )
         yield from self._scores.warnings(unit, is_bedrock=any(bedrock.matches(row.get("guardrail")) for row in sample))
 

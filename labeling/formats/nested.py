@@ -80,9 +80,7 @@ def with_nested_records(container: Container, path: str, is_record: Callable[[Fi
     paths = paths or [longest or ""]
     if paths != [""]:
         grouped = f" Each has its list's name as the metadata {_GROUP!r}." if len(paths) > 1 else ""
-        container.note(
-            f"The records were found under {listing(map(repr, paths), 8)}.{grouped} Set `records` to choose."
-        )
+        container.note(f"The records were found under {listing(map(repr, paths), 8)}.{grouped} Set records to choose.")
     return Nested(container, paths, is_one_document=True)
 
 

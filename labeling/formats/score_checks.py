@@ -60,7 +60,7 @@ class ScoreChecks:
                 yield (
                     f"The score {name!r} is {text_of(outlier[0])} on {unit} {outlier[1]}, far from its other values. "
                     "Score bands are of equal width, so most items will share one. If it stands for no score, empty "
-                    'it, or translate it to "" with `values` in a mapping.'
+                    'it, or translate it to "" with values in a mapping.'
                 )
         gaps = [
             f"{name!r} on {self._verdicts - spread.count:,}"

@@ -64,7 +64,7 @@ def system_turn(content: object) -> list[object]:
 
 def exchange_reads(row: Fields, request: Mapping[str, str], response: Mapping[str, str]) -> dict[str, str]:
     """What the fields of a logged request and its response become, wherever the line has the two."""
-    reads = {}
+    reads: dict[str, str] = {}
     for keys, uses in ((_REQUEST_KEYS, request), (_RESPONSE_KEYS, response)):
         key = next((key for key in keys if fields_of(structured(row.get(key)))), "")
         outer = fields_of(structured(row.get(key)))

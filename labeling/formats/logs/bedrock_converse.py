@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from labeling.formats.logs.base import Format, Remark, exchange_in, exchange_reads, response_in
 from labeling.formats.logs.envelopes import turns_of
 from labeling.formats.records import BadRecord, Fields
-from labeling.formats.values import dig, fields_of, list_of, listing, objects_in, present, text_of
+from labeling.formats.values import dig, fields_of, list_of, listing, objects_in, present, structured, text_of
 
 _REQUEST = {"messages": "conversation", "system": "system prompt", "modelId": "model"}
 _RESPONSE = {"output": "reply", "stopReason": "guardrail's verdict", "trace.guardrail": "guardrail's result"}
@@ -46,8 +46,8 @@ def _item(request: Fields, response: Fields) -> Fields:
 
 
 def _rewrite_invocation(row: Fields, header: Fields) -> Iterator[Fields | Remark]:
-    request, response = dig(row, "input", "inputBodyJson"), dig(row, "output", "outputBodyJson")
-    if not isinstance(request, dict):
+    request, response = (structured(dig(row, side, f"{side}BodyJson")) for side in ("input", "output"))
+    if not request or not isinstance(request, dict):
         raise BadRecord("the log has no input.inputBodyJson. Bedrock keeps a large body in S3, and only names it here")
     if isinstance(response, list):  # the chunks of a stream
         text = "".join(text_of(dig(chunk, "delta", "text")) for chunk in objects_in(response))

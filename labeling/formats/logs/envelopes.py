@@ -10,8 +10,30 @@ from labeling.formats.values import dig, fields_of, list_of, objects_in, structu
 
 _SYSTEM_KEYS = ("system", "instructions", "systemInstruction", "system_instruction")
 _TURN_KEYS = {
-    "user": ("messages", "contents", "input", "prompt", "args", "message", "query", "question", "text", "content"),
-    "assistant": ("choices", "candidates", "generations", "message", "output", "content", "completion", "text"),
+    "user": (
+        "messages",
+        "contents",
+        "input",
+        "prompt",
+        "args",
+        "message",
+        "query",
+        "question",
+        "text",
+        "content",
+        "inputText",
+    ),
+    "assistant": (
+        "choices",
+        "candidates",
+        "generations",
+        "message",
+        "output",
+        "content",
+        "completion",
+        "generation",
+        "text",
+    ),
 }
 # OpenLIT writes a request's messages as lines of one text.
 _FLAT_TURN = re.compile(r"(?:\A|\n)(system|developer|user|assistant|tool): ")

@@ -20,7 +20,7 @@ def filter_fields(response: Fields, choice: Fields, *, was_cut: bool) -> Fields:
     verdicts = {}
     for stage, severities in azure.items():
         if openai_moderation.matches(result := dig(response, "moderation", stage)):
-            each = objects_in(dig(result, "results")) or [result]
+            each = objects_in(dig(result, "results")) or [fields_of(result)]
             verdicts[stage] = _worst([openai_moderation.read(one, "") for one in each])
         elif severities:
             verdicts[stage] = _from_azure(fields_of(severities))

@@ -37,7 +37,7 @@ def _rewrite(row: Fields, header: Fields) -> Iterator[Fields | Remark]:
     asked = {} if _SEVERAL_LABELS in row else present(label=row.get("label"))
     item = present(id=row.get("_input_hash"), metadata=asked | fields_of(row.get("meta")) or None) | item
     if row["answer"] == "ignore":
-        yield Remark("Decisions that were `ignore`, which is no answer")
+        yield Remark("Decisions that were ignore, which is no answer")
     if row.get("spans") or row.get("relations"):
         yield Remark("Decisions whose marked spans were left out", "A rating is of a whole message.")
     versions = objects_in(row.get("versions"))
@@ -57,7 +57,7 @@ def _rewrite(row: Fields, header: Fields) -> Iterator[Fields | Remark]:
             "reviewer": who,
             "rated_at": decision.get("_timestamp"),
             "note": decision.get("user_input"),
-            # The `review` recipe's own answer settles those of the sessions that it compared.
+            # The review recipe's own answer settles those of the sessions that it compared.
             "is_final": bool(versions) and decision is row,
         }
 

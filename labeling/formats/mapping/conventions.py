@@ -255,7 +255,10 @@ def _ends_in_a_reply(chats: list[object]) -> bool:
 
 
 def _holds_messages(cell: object) -> bool:
-    return is_conversation(structured(cell)) or is_transcript(cell)
+    """Plainly enough to go before any other text that the row has."""
+    value = structured(cell)
+    first = fields_of(value[0] if isinstance(value, list) and value else value)
+    return "role" in first or "from" in first or is_transcript(cell)
 
 
 def _holds_a_reply(cell: object) -> bool:

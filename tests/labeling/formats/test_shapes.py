@@ -147,3 +147,8 @@ def test_a_last_request_is_counted_and_is_an_item_if_the_file_says_something_of_
 def test_a_header_whose_index_has_no_name_is_still_the_header(tmp_path):
     table = ",medical_request,safe_response\n0,Is it safe?,It is.\n1,Is it wise?,It is not.\n"
     assert [texts(each)[0] for each in records(tmp_path, table)] == ["Is it safe?", "Is it wise?"]
+
+
+def test_a_text_goes_before_a_list_of_speakers_beside_it(tmp_path):
+    [record] = records(tmp_path, jsonl({"text": "Hi", "transcript": [{"speaker": "A", "text": "Earlier"}]}))
+    assert texts(record) == ["Hi"]
