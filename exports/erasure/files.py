@@ -14,10 +14,10 @@ from exports.datasets.accounts import exported_lines
 from exports.formats.manifest import ACCOUNT
 from exports.models import Erasure, Export
 from labeling.intake.tasks import IMPORT_JOB
-from labeling.intake.uploads import delete_files
-from labeling.models import Import
+from labeling.intake.uploads import delete_files, delete_uploads
+from labeling.models import Import, Upload
 from workspace.errors import ConflictError
-from workspace.models import Project
+from workspace.models import Project, Role
 
 # Rewriting the file holds the write lock, for about a second at this size.
 LARGEST_REWRITE = 128 * 2**20
@@ -52,6 +52,8 @@ def delete_import_files(project: Project) -> int:
     for source_import in project.imports.filter(~Q(upload="") | ~Q(rejects="")):
         deleted += bool(source_import.upload) + bool(source_import.rejects)
         delete_files(source_import)
+    leads = project.memberships.filter(role=Role.LEAD).values("user")
+    deleted += delete_uploads(Upload.objects.filter(created_by__in=leads, became=None))
     project.imports.filter(state=Import.State.DRAFT, upload="").delete()
     project.imports.exclude(problems=[]).update(problems=[])
     failed = project.jobs.filter(kind=IMPORT_JOB).exclude(error="")

@@ -230,7 +230,7 @@ class Reading:
         mapper = self._mapper_for(dict.fromkeys(self.columns))
         mapping = mapper.mapping
         adds_to_known_items = mapping.id and (
-            mapping.scores or mapping.ratings or mapping.final or mapping.model_labels
+            mapping.scores or mapping.ratings or mapping.final or mapping.model_labels or mapping.metadata
         )
         if self.columns and not mapping.names_the_text and not mapping.replies and not adds_to_known_items:
             raise FileError(

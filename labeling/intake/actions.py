@@ -15,16 +15,19 @@ from labeling.helpers.clock import changing_labels
 from labeling.intake.files import check_readable, display_name, errors_in
 from labeling.intake.importing import FileImport
 from labeling.intake.tasks import IMPORT_JOB, UNDO_JOB
+from labeling.intake.undoing import pass_on_items, shrink_strata
 from labeling.intake.uploads import delete_files, store_file
 from labeling.models import (
     Appeal,
     Claim,
     CorrectedReply,
     Decision,
+    Holding,
     Import,
     Item,
     Rating,
     Referral,
+    Round,
     RoundItem,
     SavedMapping,
     SuiteCase,
@@ -38,6 +41,10 @@ from workspace.jobs.actions import finish_job, reserve_job, run_job_now, start_j
 from workspace.jobs.progress import Progress, Watcher
 from workspace.models import Project, User
 from workspace.text import storable
+
+ADDED_TO_EARLIER_ITEMS = (
+    "On items of earlier imports, its ratings and final labels are taken back. Scores, model labels and metadata stay."
+)
 
 
 def import_files(
@@ -119,12 +126,15 @@ def undo_import(actor: User, source_import: Import, *, in_place: bool = False) -
         source_import.refresh_from_db()
         if reason := why_not_undoable(source_import):
             raise ConflictError(reason)
+        kept = pass_on_items(source_import)
+        shrink_strata(source_import)
+        source_import.notes = [kept_message(kept)] if kept else []
         source_import.state, source_import.problems = Import.State.UNDONE, []
-        source_import.save(update_fields=["state", "problems"])
+        source_import.save(update_fields=["state", "problems", "notes"])
         Claim.objects.filter(project=project, round_item__item__source_import=source_import).delete()
         RoundItem.objects.filter(item__source_import=source_import).update(places=0, taken=0)
         drop_disputes(project, Item.objects.filter(source_import=source_import))
-        audit(actor, "import.undone", project, source_import)
+        audit(actor, "import.undone", project, source_import, kept=kept)
         queue = reserve_job if in_place else start_job
         job = queue(actor, project, UNDO_JOB, f"Undo {source_import.name}", {"import": source_import.pk})
     delete_files(source_import)
@@ -136,8 +146,8 @@ def why_not_undoable(source_import: Import) -> str:
     if source_import.state != Import.State.COMMITTED or (source_import.job and not source_import.job.is_finished):
         return "Only an import that has finished can be undone."
     own = Q(item__source_import=source_import)
-    if source_import.rounds.exists() or Rating.objects.filter(own).exists():
-        return "This import has ratings, so it cannot be undone."
+    if Rating.objects.filter(own).exclude(round_item__round__kind=Round.Kind.IMPORTED).exists():
+        return "This import has ratings that reviewers gave here, so it cannot be undone."
     if any(model.objects.filter(own).exists() for model in (Decision, CorrectedReply, Referral, WorkedExample)):
         return "People have worked on this import's items, so it cannot be undone."
     if Appeal.objects.filter(own).exists():
@@ -146,6 +156,7 @@ def why_not_undoable(source_import: Import) -> str:
         return "Some of this import's items are cases of an exported suite, so it cannot be undone."
     project = source_import.project
     others = project.imports.filter(state=Import.State.COMMITTED).exclude(added_to=[]).only("name", "added_to")
+    others = others.exclude(holdings__kind=Holding.Kind.ITEM)  # those keep the items that they added to
     if later := [f"{each.name} (import {each.pk})" for each in others if source_import.pk in each.added_to]:
         return (
             f"Labels or scores were added to these items by {listing(later, 5)}, and would be deleted with them. "
@@ -157,8 +168,12 @@ def why_not_undoable(source_import: Import) -> str:
 
 
 def undone_message(source_import: Import) -> str:
-    kept = " The labels and scores that it added to items of earlier imports stay." if source_import.added_to else ""
-    return f"The import of {source_import.name} is undone.{kept}"
+    stay = [ADDED_TO_EARLIER_ITEMS] if source_import.added_to else []
+    return " ".join([f"The import of {source_import.name} is undone.", *source_import.notes, *stay])
+
+
+def kept_message(count: int) -> str:
+    return f"Items that stay, because another import also held them: {count:,}."
 
 
 def set_population(actor: User, source_import: Import, population: str) -> None:

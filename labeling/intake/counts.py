@@ -1,6 +1,7 @@
 from dataclasses import dataclass
 
 LABEL_COUNTS = ("ratings", "final_labels", "model_labels", "scores")
+NOTHING_ADDED = "Nothing was added: the project already has these items."
 
 
 @dataclass

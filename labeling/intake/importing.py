@@ -13,10 +13,12 @@ from django.utils import timezone
 from labeling.formats.logs import doubleread
 from labeling.formats.reading import Reading
 from labeling.helpers.clock import changing_labels
-from labeling.intake.counts import LABEL_COUNTS
+from labeling.intake.counts import LABEL_COUNTS, NOTHING_ADDED
 from labeling.intake.earlier_ids import EarlierIds
 from labeling.intake.files import errors_in
+from labeling.intake.holdings import hold
 from labeling.intake.labels import LabelWriter
+from labeling.intake.metadata import other_metadata
 from labeling.intake.origins import remember_file
 from labeling.intake.read_ahead import ReadAhead
 from labeling.intake.rows import NewItem, insert_items, known_items
@@ -25,7 +27,7 @@ from labeling.intake.turns import delete_items, paced, take_turn, tuned_for_hidd
 from labeling.intake.uploads import delete_files, store_file
 from labeling.ledger.linking import link_suite_results
 from labeling.ledger.replies import SuiteReplies
-from labeling.models import Answer, FinalLabel, Import, Item, ItemText, ModelLabel, Rating, Score
+from labeling.models import Answer, FinalLabel, Holding, Import, Item, ItemText, ModelLabel, Rating, Score
 from labeling.rounds.standing import take_in_new_items
 from rubrics.models import RubricVersion
 from rubrics.queries import current_version
@@ -36,6 +38,8 @@ from workspace.jobs.progress import JobStoppedError, Progress
 from workspace.projects.queries import demo_warning
 
 LABEL_BATCH = 100
+# Items with many ratings end a batch early, which keeps its transaction short.
+BATCH_ANSWERS = 5_000
 # Visible items cannot be labelled unseen, so that is part of the commit. Reviewers wait for it, hence the bound.
 BATCHES_IN_THE_COMMIT = 20
 
@@ -73,7 +77,7 @@ class FileImport:
                 held = {key: seen[0] for each in earlier for key, seen in each.staging.seen(identities).items()}
                 known = known_items(self.project, identities)
                 held |= {key: each.content_hash for key, each in known.items() if each.import_id in visible}
-                self.staging.sort_out(batch, held)
+                self.staging.sort_out(batch, held, other_metadata(batch, known))
         self._refuse_bad_records(earlier)
         for of_items in self._additions():
             for additions in self._by_import(of_items).values():
@@ -99,7 +103,7 @@ class FileImport:
             self._count_repeats()
             for_earlier_items = self._label_new_items()
             self._linked = link_suite_results(record)
-            self._commit(islice(for_earlier_items, BATCHES_IN_THE_COMMIT))
+            self._commit(_first_of(for_earlier_items))
         for additions in for_earlier_items:
             with paced(self.project):
                 self._add_to_earlier_items(additions)
@@ -134,15 +138,19 @@ class FileImport:
 
     def _match(self, batch: list[NewItem]) -> list[NewItem]:
         known = known_items(self.project, [item.identity for item in batch])
-        held = {key: each.content_hash for key, each in known.items() if each.import_id != self.record.pk}
-        return self.staging.sort_out(batch, held)
+        known = {key: each for key, each in known.items() if each.import_id != self.record.pk}
+        held = {key: each.content_hash for key, each in known.items()}
+        same = [item for item in batch if held.get(item.identity) == item.content_hash]
+        hold(self.record, Holding.Kind.ITEM, (known[item.identity].pk for item in same))
+        return self.staging.sort_out(batch, held, other_metadata(same, known))
 
     @property
     def _is_refused(self) -> bool:
         return self.counts.rejected > 0 and not self.record.skip_bad
 
     def _refuse_bad_records(self, earlier: Sequence["FileImport"]) -> None:
-        self.staging.check_records_without_text([each.staging for each in earlier])
+        with errors_in(self.record.name):
+            self.staging.check_records_without_text([each.staging for each in earlier])
         if self._is_refused:
             self.counts.added = self.counts.scores = 0
             self._describe()
@@ -167,7 +175,7 @@ class FileImport:
                 done += sum(map(len, own.values()))
         if done == self.staging.addition_count:
             return iter(())
-        return batched(self._of_earlier_items(), LABEL_BATCH)
+        return _in_batches(self._of_earlier_items())
 
     def _of_earlier_items(self) -> Iterator[ItemAdditions]:
         for batch in self._additions():
@@ -180,9 +188,11 @@ class FileImport:
         record, by_import = self.record, self._by_import(batch)
         earlier = self.project.imports.filter(pk__in=by_import, state=Import.State.COMMITTED).exclude(pk=record.pk)
         for import_id in earlier.order_by("pk").values_list("pk", flat=True):
-            before = replace(self.counts)
+            before = replace(self.counts), self.labels.metadata.items
             self.labels.write(by_import[import_id])
-            if self.counts != before:
+            if self.staging.item_count:  # a file with no text at all cannot stand in for the one that brought them
+                hold(record, Holding.Kind.ITEM, by_import[import_id])
+            if (self.counts, self.labels.metadata.items) != before:
                 record.added_to, record.counts = sorted({*record.added_to, import_id}), asdict(self.counts)
                 record.save(update_fields=["added_to", "counts"])
 
@@ -206,7 +216,7 @@ class FileImport:
             audit(record.created_by, "import.committed", self.project, record, added=self.counts.added)
 
     def _additions(self) -> Iterator[Sequence[ItemAdditions]]:
-        return batched(self.staging.additions(), LABEL_BATCH)
+        return _in_batches(self.staging.additions())
 
     def _by_import(self, batch: Sequence[ItemAdditions]) -> dict[int | None, dict[int, list[Addition]]]:
         """By import, then by item, without conflicting records. What is not stored has None and a negative key."""
@@ -230,31 +240,45 @@ class FileImport:
         if self._earlier_ids.was_used and (earlier := self._earlier_ids.source_import):
             record.notes.append(
                 f"Rows of this file came in before, as {earlier.name}, with other uses for their columns. Those items "
-                "keep the id, time, category and metadata that they got then."
+                "keep the id, time and category that they got then."
             )
         if self._linked:
             record.notes.append(f"Replies to a suite, which took over its labels: {self._linked:,}.")
-        if twice := self.labels.rated_twice:
-            record.notes.append(
-                f"Where a reviewer rated an item twice, the last rating counts. Earlier ones left out: {twice:,}."
-            )
+        record.notes += self.labels.notes
         if counts.added and len(mixed := self.staging.reading.populations) > 1:
             record.notes.append(
                 f"This export mixes populations ({', '.join(sorted(mixed))}), and an import has one, so reports will "
                 "pool them. To keep them apart, split the file by its `population` and import each part."
             )
-        if left_out := self.labels.final_labels_left_out:
-            record.notes.append(
-                f"Final labels left out: {left_out:,}. They have been overruled or reopened here, or the rubric does "
-                "not ask their question of that item."
-            )
-        if counts.duplicates and not any(getattr(counts, name) for name in ("added", *LABEL_COUNTS)):
-            record.notes.append("Nothing was added: the project already has these items.")
+        added = [self.labels.metadata.items, *(getattr(counts, name) for name in ("added", *LABEL_COUNTS))]
+        if counts.duplicates and not any(added):
+            record.notes.append(NOTHING_ADDED)
         if record.pk:
             if problems.shown:
                 problems.file.flush()
                 record.rejects = record.rejects or store_file(self.project, problems.file, ".rejects.jsonl")
             record.save(update_fields=["format", "population", "counts", "problems", "notes", "account", "rejects"])
+
+
+def _in_batches(additions: Iterable[ItemAdditions]) -> Iterator[Sequence[ItemAdditions]]:
+    batch, answers = [], 0
+    for each in additions:
+        batch.append(each)
+        answers += each.answer_count
+        if len(batch) >= LABEL_BATCH or answers >= BATCH_ANSWERS:
+            yield batch
+            batch, answers = [], 0
+    if batch:
+        yield batch
+
+
+def _first_of(batches: Iterator[Sequence[ItemAdditions]]) -> Iterator[Sequence[ItemAdditions]]:
+    """Those that fit in the commit. The others stay in `batches`."""
+    answers = 0
+    for batch in islice(batches, BATCHES_IN_THE_COMMIT):
+        yield batch
+        if (answers := answers + sum(each.answer_count for each in batch)) >= 2 * BATCH_ANSWERS:
+            return
 
 
 def abandon(source_import: Import) -> None:

@@ -11,9 +11,10 @@ from labeling.formats.reading import Reading
 from labeling.formats.records import Fields, Problem, Record
 from labeling.helpers.clock import changing_labels
 from labeling.intake.files import errors_in
+from labeling.intake.holdings import hold
 from labeling.intake.problems import IN_A_MESSAGE
 from labeling.intake.rows import NewItem, identity_of, insert_items, known_items, new_item
-from labeling.models import Appeal, FinalLabel, Import, Item
+from labeling.models import Appeal, FinalLabel, Holding, Import, Item
 from labeling.rounds.appeals import appealed_question, take_in_appeal, unheard_because, verdict_on
 from labeling.rounds.standing import take_in_new_items
 from rubrics.queries import current_version
@@ -50,6 +51,13 @@ def add_flags(
     items = [new_item(record, project) for record in records]
     with changing_labels(project):
         statuses, new = _sort_out(project, items)
+        if "duplicate" in statuses:
+            again = [item.identity for item, status in zip(items, statuses, strict=True) if status == "duplicate"]
+            from_files = Item.objects.filter(project=project, identity__in=again).exclude(
+                source_import__format=LIVE_FORMAT
+            )
+            if ids := list(from_files.values_list("pk", flat=True)):
+                hold(_stream(actor, project, population), Holding.Kind.ITEM, ids)
         if new:
             stream = _stream(actor, project, population)
             added = insert_items(stream, new)

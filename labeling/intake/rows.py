@@ -8,6 +8,7 @@ from typing import NamedTuple
 import orjson
 from django.db import connection
 
+from labeling.formats.containers.headings import UNNAMED
 from labeling.formats.logs.eval_results import CASE_KEY
 from labeling.formats.records import Record
 from labeling.formats.values import fold
@@ -35,6 +36,10 @@ class NewItem(NamedTuple):
     sources: str
     scores: dict[str, float]
     occurrences: int
+
+    @property
+    def metadata(self) -> str:
+        return str(self.values[_ITEM_FIELDS.index("metadata")])
 
 
 class Known(NamedTuple):
@@ -125,9 +130,10 @@ _TRAIN, _HELDOUT = Side.TRAIN.value, Side.HELDOUT.value
 
 
 def _stand_in_id(record: Record, content_hash: str) -> str:
-    # A header that is spelt another way is the same column.
-    folded = {fold(name): value for name, value in record.metadata.items()}
-    metadata = folded if len(folded) == len(record.metadata) else record.metadata
+    # A header that is spelt another way is the same column, and a remark beside the table makes no other item.
+    named = {name: value for name, value in record.metadata.items() if not name.startswith(UNNAMED)}
+    folded = {fold(name): value for name, value in named.items()}
+    metadata = folded if len(folded) == len(named) else named
     return _digest(
         orjson.dumps([content_hash, record.time, record.conversation, metadata], option=orjson.OPT_SORT_KEYS)
     )

@@ -6,7 +6,8 @@ So rows of one item can lie anywhere in the file, and memory does not grow with 
 import pickle
 import sqlite3
 import threading
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from datetime import datetime
 from itertools import groupby
 from types import TracebackType
 from typing import NamedTuple, Self
@@ -14,7 +15,8 @@ from typing import NamedTuple, Self
 import orjson
 
 from labeling.formats.reading import Reading
-from labeling.formats.records import Answers, Labels, Problem, Record
+from labeling.formats.records import Answers, Fields, FileError, Labels, Problem, Record
+from labeling.formats.values import listing
 from labeling.intake.counts import Counts
 from labeling.intake.problems import Problems
 from labeling.intake.rows import NewItem, identity_of, known_items
@@ -42,12 +44,18 @@ class Addition(NamedTuple):
     final: Answers
     model_labels: list[Labels]
     scores: dict[str, float]
+    metadata: Fields | None = None  # for a known item
+    time: datetime | None = None  # of a row that is a rating
 
 
 class ItemAdditions(NamedTuple):
     identity: str
     content_hash: str  # empty if no record of the item holds its text
     additions: list[Addition]
+
+    @property
+    def answer_count(self) -> int:
+        return sum(len(rating.answers) for each in self.additions for rating in each.ratings)
 
 
 class Staging:
@@ -61,7 +69,7 @@ class Staging:
         self.item_count = 0
         self.addition_count = 0
         self._all_blocked = True
-        self._has_suite_cases = False
+        self._has_suite_cases = self._has_labels = False
         self._lock = threading.Lock()
         self._db = sqlite3.connect("", check_same_thread=False)
         self._db.executescript(_SCHEMA)
@@ -100,7 +108,9 @@ class Staging:
         self.counts.read = self.reading.rows_read
         yield self._stage(batch)
 
-    def sort_out(self, batch: list[NewItem], held: dict[str, str]) -> list[NewItem]:
+    def sort_out(
+        self, batch: list[NewItem], held: dict[str, str], metadata: Mapping[str, Fields] | None = None
+    ) -> list[NewItem]:
         """Counts the batch against the content that is `held` for each identity, and returns its new items."""
         new = [item for item in batch if item.identity not in held]
         self.counts.added += len(new)
@@ -110,7 +120,13 @@ class Staging:
                 if held[item.identity] == item.content_hash:
                     self.counts.duplicates += 1
                     # A new item's scores are stored with it. Those of a known one wait with the labels.
-                    self._add(item.identity, item.content_hash, Record(item.line), item.scores)
+                    self._add(
+                        item.identity,
+                        item.content_hash,
+                        Record(item.line),
+                        item.scores,
+                        (metadata or {}).get(item.identity),
+                    )
                 else:
                     self._conflict(item, "an item of this project")
         return new
@@ -128,6 +144,12 @@ class Staging:
                 else:
                     cause = f"there is no text, and no known item has the id {source_id!r} with this model and run"
                     self._reject(Problem(line, cause, {"id": source_id}))
+        if self.addition_count and not (self.item_count or self.counts.duplicates or self._has_labels):
+            raise FileError(
+                "no column is called text, prompt or messages, and no id is that of a known item. Rename one, or say "
+                f"in a mapping which holds the text. The columns are: {listing(self.reading.columns)}",
+                setting="messages",
+            )
 
     def seen(self, identities: set[str]) -> dict[str, tuple[str, int]]:
         """The content hash and the line of those that the file has."""
@@ -155,7 +177,8 @@ class Staging:
                 if isinstance(record, Problem):
                     self._reject(record)
                 elif item is None:
-                    self._add(identity_of(record.run, record.source_id, record.model), "", record, record.scores)
+                    identity = identity_of(record.run, record.source_id, record.model)
+                    self._add(identity, "", record, record.scores, record.metadata)
                 elif first := seen.get(item.identity):
                     self._stage_repeat(record, item, *first)
                 else:
@@ -180,9 +203,14 @@ class Staging:
                 self._db.execute("INSERT INTO repeats VALUES (?, ?)", (item.identity, item.occurrences))
         self._add(item.identity, item.content_hash, record, record.scores)
 
-    def _add(self, identity: str, content_hash: str, record: Record, scores: dict[str, float]) -> None:
-        if record.ratings or record.final or record.model_labels or scores:
-            addition = pickle.dumps(Addition(record.ratings, record.final, record.model_labels, scores))
+    def _add(
+        self, identity: str, content_hash: str, record: Record, scores: dict[str, float], metadata: Fields | None = None
+    ) -> None:
+        has_labels = bool(record.ratings or record.final or record.model_labels or scores)
+        self._has_labels |= has_labels
+        if has_labels or metadata:
+            time = record.time if record.is_rating_row else None
+            addition = pickle.dumps(Addition(record.ratings, record.final, record.model_labels, scores, metadata, time))
             row = (identity, content_hash, record.line, record.source_id, addition)
             self._db.execute("INSERT INTO additions VALUES (?, ?, ?, ?, ?)", row)
             self.addition_count += 1

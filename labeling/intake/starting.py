@@ -5,7 +5,6 @@ from typing import IO
 
 from django.core.exceptions import PermissionDenied
 from django.core.files import File
-from django.core.files.storage import default_storage
 from django.db import transaction
 from django.db.models import QuerySet
 
@@ -13,7 +12,7 @@ from labeling.formats.records import Fields
 from labeling.intake.actions import start_import
 from labeling.intake.files import display_name
 from labeling.intake.preparing import Preparation
-from labeling.intake.uploads import store_file
+from labeling.intake.uploads import delete_uploads, store_file
 from labeling.models import Import, Upload
 from labeling.projects.actions import create_project
 from rubrics.schema import Rubric
@@ -38,8 +37,7 @@ def keep_upload(actor: User, content: "File[bytes] | IO[bytes]", name: str) -> U
 def discard_upload(actor: User, upload: Upload) -> None:
     upload = _still_waiting(actor, upload)
     audit(actor, "import.discarded", None, upload)
-    default_storage.delete(upload.file)
-    upload.delete()
+    delete_uploads(Upload.objects.filter(pk=upload.pk))
 
 
 @transaction.atomic

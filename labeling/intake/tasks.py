@@ -3,10 +3,9 @@ from datetime import timedelta
 from pathlib import Path
 from typing import Any
 
-from django.core.files.storage import default_storage
 from django.utils import timezone
 
-from labeling.intake.uploads import delete_files, local_path
+from labeling.intake.uploads import delete_files, delete_uploads, local_path
 from labeling.models import Import, Upload
 from workspace.jobs.progress import Progress
 from workspace.jobs.registry import chore, job_handler
@@ -53,7 +52,4 @@ def delete_unused_uploads() -> None:
     for source_import in old.filter(state__in=[Import.State.DRAFT, Import.State.FAILED]):
         delete_files(source_import)
         Import.objects.filter(pk=source_import.pk, state=Import.State.DRAFT).delete()
-    for upload in Upload.objects.filter(created_at__lt=timezone.now() - UNUSED_UPLOAD_LIFETIME):
-        if upload.file:
-            default_storage.delete(upload.file)
-        upload.delete()
+    delete_uploads(Upload.objects.filter(created_at__lt=timezone.now() - UNUSED_UPLOAD_LIFETIME))

@@ -11,7 +11,8 @@ from django.utils import timezone
 
 from labeling.conversation.marks import seal_marks
 from labeling.helpers.clock import changing_labels
-from labeling.models import Claim, FinalLabel, Import, Item, Rating, Round
+from labeling.intake.undoing import withdraw_from_other_items
+from labeling.models import Claim, FinalLabel, Import, Item, Rating, Round, Stratum
 from workspace.db import id_batches, let_others_write
 from workspace.errors import ConflictError
 from workspace.models import Project
@@ -45,7 +46,7 @@ def take_turn(source_import: Import, keep_waiting: Callable[[], None]) -> None:
         keep_waiting()
         time.sleep(0.25)
     leftovers = project.imports.exclude(state=Import.State.COMMITTED).values_list("pk", flat=True)
-    for import_id in list(leftovers):
+    for import_id in list(leftovers.exclude(state=Import.State.DRAFT)):
         delete_items(import_id, lambda: writing(source_import))
 
 
@@ -98,13 +99,23 @@ def _set_pragmas(values: Mapping[str, object]) -> None:
 
 def delete_items(import_id: int, transaction: Callable[[], AbstractContextManager[object]]) -> None:
     """Deletes the items of an import that nobody can see, with the ratings and labels that it gave them."""
-    rounds = list(Round.objects.filter(source_import=import_id).values_list("pk", flat=True))
-    for batch in id_batches(Item.objects.filter(source_import=import_id)):
+    leftover = Import.objects.select_related("project").defer("problems").get(pk=import_id)
+    if leftover.state == Import.State.UNDONE:
+        withdraw_from_other_items(leftover, transaction)
+    widest = max((each.overlap * len(each.questions) for each in leftover.rounds.all()), default=1)
+    for batch in id_batches(leftover.items.all(), max(1, min(500, 10_000 // max(widest, 1)))):
         with transaction():
-            seal_marks(Import.objects.values_list("project", flat=True).get(pk=import_id), batch)
+            seal_marks(leftover.project_id, batch)
             FinalLabel.objects.filter(item__in=batch).delete()
-            Rating.objects.filter(item__in=batch, round_item__round__in=rounds).only("pk").delete()
+            ratings = Rating.objects.filter(item__in=batch, round_item__round__kind=Round.Kind.IMPORTED)
+            ratings.exclude(supersedes=None).update(supersedes=None)
+            ratings.only("pk").delete()
             Item.objects.filter(pk__in=batch).only("pk").delete()
-    if rounds:
+    emptied = Stratum.objects.filter(round__project=leftover.project, population=0, round_items=None)
+    if leftover.rounds.exists() or leftover.holdings.exists() or emptied.exists():
         with transaction():
-            Round.objects.filter(pk__in=rounds).delete()
+            # Its ratings on the items of another undone import, which may still wait for its own job.
+            ratings = Rating.objects.filter(round_item__round__source_import=leftover)
+            Rating.objects.filter(supersedes__in=ratings).update(supersedes=None)
+            for rows in (ratings, leftover.rounds.all(), leftover.holdings.all(), emptied):
+                rows.delete()

@@ -10,9 +10,10 @@ from typing import IO
 
 from django.core.files import File
 from django.core.files.storage import FileSystemStorage, default_storage
+from django.db.models import QuerySet
 
 from labeling.formats import limits
-from labeling.models import Import
+from labeling.models import Import, Upload
 from workspace.errors import InputError
 from workspace.models import Project
 
@@ -44,3 +45,12 @@ def delete_files(source_import: Import, *fields: str) -> None:
             default_storage.delete(name)
             setattr(source_import, field, "")
             source_import.save(update_fields=[field])
+
+
+def delete_uploads(uploads: QuerySet[Upload]) -> int:
+    """Returns how many of them still had their file."""
+    files = list(uploads.exclude(file="").values_list("file", flat=True))
+    for name in files:
+        default_storage.delete(name)
+    uploads.delete()
+    return len(files)

@@ -11,6 +11,7 @@ from labeling.formats.records import Fields
 from labeling.intake import actions
 from labeling.intake.forms import UploadForm
 from labeling.intake.live import LIVE_FORMAT
+from labeling.intake.undoing import items_held_by_others
 from labeling.models import Import
 from workspace.access import Permission
 from workspace.audit.actions import audit
@@ -51,6 +52,8 @@ def import_page(request: PageRequest, project: Project, import_id: int) -> HttpR
         "answers_a_suite": found.items.filter(has_reply=True, case_result__isnull=False).exists(),
         "is_live": found.format == LIVE_FORMAT,
         "why_not_undoable": actions.why_not_undoable(found),
+        "kept": sum(map(len, items_held_by_others(found).values())),
+        "added_to_earlier_items": actions.ADDED_TO_EARLIER_ITEMS,
         "populations": Import.Population.choices,
     }
     return render_page(request, "labeling/intake/import.html", context)

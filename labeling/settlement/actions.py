@@ -117,6 +117,20 @@ def give_labels(
     return len(added)
 
 
+def take_back_imported_labels(project: Project, label_ids: Collection[int]) -> None:
+    """Deletes the labels of an undone import. An imported label that one replaced returns, else the votes decide."""
+    labels = FinalLabel.objects.filter(pk__in=among(label_ids), basis=FinalLabel.Basis.IMPORTED)
+    leaving = list(labels.order_by("-pk").values_list("item", "question", "created_at", "retired_at"))
+    labels.delete()
+    item_ids = {item_id for item_id, *_ in leaving}
+    ends = {(item_id, question, given_at): retired_at for item_id, question, given_at, retired_at in leaving}
+    replaced = FinalLabel.objects.filter(item__in=among(item_ids), basis=FinalLabel.Basis.IMPORTED)
+    for pk, *label in replaced.exclude(retired_at=None).values_list("pk", "item", "question", "retired_at"):
+        if tuple(label) in ends:
+            FinalLabel.objects.filter(pk=pk).update(retired_at=ends[label[0], label[1], label[2]])
+    settle(project, item_ids)
+
+
 def withdraw_labels(item_ids: Collection[int], question: str) -> None:
     """Takes back the question's labels and the votes behind them, so that it is rated afresh. Then call `settle`."""
     items = among(item_ids)

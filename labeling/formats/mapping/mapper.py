@@ -140,7 +140,8 @@ class Mapper:
     def _check(self, record: Record, fields: Fields) -> None:
         if not any(map(says_something, record.messages)):
             adds_something = record.scores or record.ratings or record.final or record.model_labels
-            if record.messages or not record.source_id or not adds_something:
+            only_describes = record.metadata and not self.mapping.names_the_text
+            if record.messages or not record.source_id or not (adds_something or only_describes):
                 names = [name for turn in self.mapping.messages for name in turn.columns()]
                 cause = f"there is no text in {' or '.join(map(repr, names))}"
                 raise BadRecord(cause if names else f"{_NO_TEXT}. The fields are: {listing(fields)}")

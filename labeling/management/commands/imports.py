@@ -14,7 +14,7 @@ class Command(BaseDoublereadCommand):
 
     def add_options(self, parser: CommandParser) -> None:
         self.subcommand("list", "List the imports, oldest first.").add_argument("slug")
-        undo = self.subcommand("undo", "Delete the items of an import that has no ratings.")
+        undo = self.subcommand("undo", "Take back an import whose items nobody has rated here.")
         population = self.subcommand("population", "Say whether an import is all traffic, flagged traffic or a test.")
         for each in (undo, population):
             each.add_argument("slug")

@@ -321,12 +321,6 @@ def test_undo_is_refused_while_a_later_import_has_added_to_its_items(bring, proj
     assert ids(project) == []
 
 
-def test_a_later_import_that_added_nothing_does_not_prevent_an_undo(bring, project, lead):
-    first, _ = (bring("id,text,scores.s,final.request\n1,a,0.5,safe\n") for _ in range(2))
-    undo_import(lead, first)
-    assert ids(project) == []
-
-
 def test_undo_is_refused_once_an_item_was_appealed(bring, project, lead):
     first = bring("id,text\n1,a\n")
     file_appeal(lead, project, "1")
@@ -342,15 +336,6 @@ def test_a_lead_can_undo_an_import_without_ratings_and_import_it_again(bring, pr
     run_jobs()
     assert (Item.objects.count(), ItemText.objects.count(), FinalLabel.objects.count()) == (0, 0, 0)
     assert bring("id,text\n1,mended\n").counts["added"] == 1
-
-
-def test_an_import_with_ratings_cannot_be_undone(bring, project, lead, reviewer_a):
-    rated_here, rated_before = bring("id,text\n9,z\n"), bring(RATED)
-    item = Item.objects.get(source_id="9")
-    factories.rate(factories.make_round(project, [item]), item, reviewer_a, {"request": "safe"})
-    for each in (rated_here, rated_before):
-        with pytest.raises(ConflictError, match="has ratings"):
-            undo_import(lead, each)
 
 
 def test_the_population_is_inferred_and_can_be_corrected(bring, lead):
