@@ -7,9 +7,10 @@ from django.core.management.base import CommandParser
 
 from rubrics.editor import actions
 from rubrics.editor.queries import draft_document, without_changes, working_copy
-from rubrics.history.queries import DRAFT, named_rubric, numbered_version, version_document
+from rubrics.history.queries import DRAFT, differences, named_rubric, numbered_version, version_document
 from rubrics.queries import published_versions, rubric_from_argument
 from rubrics.schema import dump_rubric, rubric_to_data
+from rubrics.schema.names import same_name_warnings
 from rubrics.schema.redline import Section, redline
 from workspace.accounts.queries import person_named
 from workspace.models import Project
@@ -56,7 +57,7 @@ class RubricTextCommand(BaseDoublereadCommand):
 
     def run_diff(self, **options: Any) -> None:
         project = self.project(options["slug"])
-        sections = redline(*(named_rubric(self.actor, project, options[side]) for side in ("before", "after")))
+        sections = differences(self.actor, project, options["before"], options["after"])
         self.emit({"sections": [asdict(section) for section in sections]}, _as_text(sections))
 
     def run_draft(self, **options: Any) -> None:
@@ -84,6 +85,8 @@ class RubricTextCommand(BaseDoublereadCommand):
     def _emit_draft(self, project: Project) -> None:
         working = working_copy(project)
         changes = _as_text(redline(working.current.rubric, working.rubric))
+        for warning in same_name_warnings(working.rubric):
+            self.note(warning)
         advice = f"The draft is saved. To publish it: doubleread rubric publish {project.slug}"
         self.emit(draft_document(project), f"{changes}\n\n{advice}")
 

@@ -4,9 +4,11 @@ from django.conf import settings
 from django.db.models import QuerySet
 
 from rubrics.models import RubricVersion
-from rubrics.schema import Rubric, RubricError, parse_rubric
+from rubrics.schema import Question, Rubric, RubricError, parse_rubric
 from workspace.errors import InputError
 from workspace.models import Project
+
+_PLACEHOLDER = Question(key="first_impression", prompt="What do you notice about this item?", type="text")
 
 
 def published_versions(project: Project) -> QuerySet[RubricVersion]:
@@ -26,6 +28,15 @@ def built_in_rubric(name: str) -> Rubric:
     if name not in built_in_names():
         raise InputError(f"There is no built-in rubric {name!r}. Built in: {', '.join(built_in_names())}.")
     return read_rubric((settings.FIXTURES_FOLDER / "rubrics" / f"{name}.yaml").read_bytes(), name)
+
+
+def blank_rubric(name: str) -> Rubric:
+    """For a lead to write her own. A version needs a question, so it has one that the editor leaves out."""
+    return Rubric(name=name, questions=(_PLACEHOLDER,))
+
+
+def is_blank(rubric: Rubric) -> bool:
+    return rubric.questions == (_PLACEHOLDER,)
 
 
 def read_rubric(source: str | bytes, name: str = "rubric") -> Rubric:

@@ -7,6 +7,7 @@ from typing import Any
 import pandas as pd
 
 from doubleread.client.connection import Json
+from rubrics.schema.types import question_types
 
 TIME = "datetime64[ns, UTC]"
 
@@ -44,7 +45,8 @@ def with_options(frame: pd.DataFrame, questions: Sequence[Json]) -> pd.DataFrame
     options = (option["key"] for question in questions for option in question.get("options", ()))
     answers = list(dict.fromkeys([*options, *sorted(frame["answer"].unique())]))
     keys = list(dict.fromkeys([*(question["key"] for question in questions), *frame["question"].unique()]))
-    is_scale = len(questions) == 1 and questions[0]["type"] == "ordinal"
+    scales = [key for key, kind in question_types().items() if kind.is_ranked]
+    is_scale = len(questions) == 1 and questions[0]["type"] in scales
     return frame.astype(
         {"question": pd.CategoricalDtype(keys), "answer": pd.CategoricalDtype(answers, ordered=is_scale)}
     )

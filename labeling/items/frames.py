@@ -20,7 +20,7 @@ WHOLE = "All items"
 NO_SCORE = "No score"
 
 # In a round that draws, these can only ask for items that nothing else has taken. They narrow no population.
-_ABOUT_BEING_TAKEN = frozenset({"state", "in_round", "appealed", "reported"})
+_ABOUT_BEING_TAKEN = frozenset({"state", "in_round", "rated", "appealed", "reported"})
 _SHORT = 2000  # characters; a frame under this takes in the next batch too
 
 

@@ -3,21 +3,24 @@ from typing import Any
 from django import forms
 
 from labeling.helpers.categories import categories_of
-from rubrics.queries import built_in_names, built_in_rubric, read_rubric
+from labeling.projects.copying import rubric_to_copy
+from rubrics.queries import blank_rubric, built_in_names, built_in_rubric, read_rubric
 from rubrics.schema import Rubric
 from rubrics.schema.textyaml import MAX_BYTES
+from workspace.access import projects_of
 from workspace.errors import InputError
-from workspace.models import Project
+from workspace.models import Project, User
 from workspace.projects.actions import SETTINGS
 from workspace.web.edits import EditsForm
 
-OWN_FILE = "file"
+OWN_FILE, BLANK, COPY = "file", "blank", "copy"
 
 
 class NewProjectForm(forms.Form):
     name = forms.CharField(max_length=150, widget=forms.TextInput({"autofocus": True}))
     rubric = forms.ChoiceField(widget=forms.RadioSelect)
     rubric_file = forms.FileField(label="Rubric file", required=False, help_text="YAML or JSON.")
+    copy_from = forms.ChoiceField(label="Project to copy from", required=False)
     purpose = forms.ChoiceField(
         label="What are the labels for?",
         choices=Project.Purpose.choices,
@@ -26,10 +29,14 @@ class NewProjectForm(forms.Form):
         widget=forms.RadioSelect,
     )
 
-    def __init__(self, *args: Any, **kwargs: Any) -> None:
+    def __init__(self, *args: Any, user: User | None = None, **kwargs: Any) -> None:
+        """With `user`, it offers the rubrics of that person's projects too."""
         super().__init__(*args, **kwargs)
+        self.projects = {each.slug: each for each in projects_of(user).order_by("name")} if user else {}
+        copy_from: Any = self.fields["copy_from"]
+        copy_from.choices = [("", "Choose a project"), *((slug, each.name) for slug, each in self.projects.items())]
         self.built_in = {name: built_in_rubric(name) for name in built_in_names()}
-        choices = [(name, name) for name in (*self.built_in, OWN_FILE)]
+        choices = [(name, name) for name in (*self.built_in, BLANK, COPY, OWN_FILE)]
         self.fields["rubric"] = forms.ChoiceField(choices=choices, initial=choices[0][0])
 
     def chosen_rubric(self) -> Rubric:
@@ -38,6 +45,12 @@ class NewProjectForm(forms.Form):
             return read_rubric(upload.read(MAX_BYTES + 1), upload.name)
         if self.cleaned_data["rubric"] == OWN_FILE:
             raise InputError("Choose the rubric file, or one of the built-in rubrics.")
+        if self.cleaned_data["rubric"] == BLANK:
+            return blank_rubric(self.cleaned_data["name"])
+        if self.cleaned_data["rubric"] == COPY:
+            if not self.cleaned_data["copy_from"]:
+                raise InputError("Choose the project whose rubric you want to copy.")
+            return rubric_to_copy(self.projects[self.cleaned_data["copy_from"]])
         return self.built_in[self.cleaned_data["rubric"]]
 
 

@@ -8,6 +8,7 @@ from django.views.decorators.http import require_POST
 from labeling.projects.actions import create_project, update_settings
 from labeling.projects.forms import NewProjectForm, SettingsForm
 from labeling.projects.removal import is_empty, last_event, remove_project
+from rubrics.queries import is_blank
 from workspace.access import Permission, can_create_projects
 from workspace.models import Project
 from workspace.projects.actions import set_archived
@@ -20,13 +21,13 @@ from workspace.web.pages import PageRequest, project_page, render_page
 def new_project(request: PageRequest) -> HttpResponse:
     if not can_create_projects(request.user):
         raise PermissionDenied("Only an administrator, or the lead of a project, can create one.")
-    form = NewProjectForm(request.POST, request.FILES) if request.method == "POST" else NewProjectForm()
+    sent = (request.POST, request.FILES) if request.method == "POST" else ()
+    form = NewProjectForm(*sent, user=request.user)
     if form.is_valid():
         with errors_on(form):
-            name, purpose = form.cleaned_data["name"], form.cleaned_data["purpose"]
-            return redirect(
-                create_project(request.user, free_slug(name), form.chosen_rubric(), name=name, purpose=purpose)
-            )
+            name, purpose, rubric = form.cleaned_data["name"], form.cleaned_data["purpose"], form.chosen_rubric()
+            project = create_project(request.user, free_slug(name), rubric, name=name, purpose=purpose)
+            return redirect("rubric-edit", project.slug) if is_blank(rubric) else redirect(project)
     return render(request, "labeling/projects/new.html", {"form": form}, status=422 if form.errors else 200)
 
 

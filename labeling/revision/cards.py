@@ -9,6 +9,7 @@ from django.http import QueryDict
 
 from rubrics.schema import Changes, Option, Rubric, RubricError, Scope, change_words
 from rubrics.schema.changes import Change, class_changes
+from rubrics.schema.follow_ups import cut_off, follow_ups, leading
 from rubrics.schema.redline import Section, redline
 
 # What the author can decide: nothing; wording or meaning; what a new option draws from; merge or reopen;
@@ -31,6 +32,9 @@ class Card:
     ticked: list[str] = field(default_factory=list)
     categories: list[str] = field(default_factory=list)
     merge_into: str = ""
+    # For a new option: each follow-up of its question, and whether the option leads to it: `yes`, `no`, or empty.
+    follow_ups: dict[str, str] = field(default_factory=dict)
+    leads: dict[str, str] = field(default_factory=dict)
 
     @property
     def name(self) -> str:
@@ -45,6 +49,10 @@ class Card:
         """Tells whether a posted choice was made about this very edit."""
         return hashlib.sha256(repr((self.control, self.sections)).encode()).hexdigest()[:16]
 
+    @property
+    def follow_up_choices(self) -> list[tuple[str, str, str]]:
+        return [(key, prompt, self.leads[key]) for key, prompt in self.follow_ups.items()]
+
     def was_shown(self, posted: QueryDict) -> bool:
         return posted.get(f"{self.name}:fingerprint") == self.fingerprint
 
@@ -52,6 +60,7 @@ class Card:
         self.treatment = posted.get(f"{self.name}:treatment") or ""
         self.merge_into = posted.get(f"{self.name}:merge_into") or ""
         self.ticked = [key for key in self.offered if key in posted.getlist(f"{self.name}:ticked")]
+        self.leads = {key: posted.get(f"{self.name}:leads:{key}") or chosen for key, chosen in self.leads.items()}
         self.categories = [name for name in categories if name in posted.getlist(f"{self.name}:categories")]
 
 
@@ -64,7 +73,8 @@ def cards_for(before: Rubric, draft: Rubric) -> list[Card]:
             cards[change.target] = card
             _offer(card, before, draft)
             _recall(card, draft.changes)
-    for section in redline(before, draft):
+            _offer_follow_ups(card, before, draft)
+    for section in redline(before, draft, []):
         if holder := cards.get(section.target) or cards.get(section.target.partition(".")[0]):
             holder.sections.append(section)
     return list(cards.values())
@@ -75,8 +85,15 @@ def with_choices(before: Rubric, draft: Rubric, cards: list[Card], note: str) ->
     wording: list[str] = []
     merge: dict[str, tuple[str, ...]] = {}
     scope: dict[str, Scope] = {}
+    rubric = draft
     for card in cards:
-        change, chosen = card.change, Scope(draws_from=tuple(card.ticked), categories=tuple(card.categories))
+        skips = tuple(key for key, leads in card.leads.items() if leads == "no")
+        change, chosen = (
+            card.change,
+            Scope(draws_from=tuple(card.ticked), categories=tuple(card.categories), skips=skips),
+        )
+        for key in (key for key, leads in card.leads.items() if leads in {"yes", "no"}):
+            rubric = leading(rubric, change.target, key, leads=key not in skips)
         if card.control == "guidance":
             scope |= {key: draft.changes.scope.get(key, Scope()) for key in card.ticked}
         elif card.control == "removed" and card.treatment == "merge":
@@ -88,12 +105,27 @@ def with_choices(before: Rubric, draft: Rubric, cards: list[Card], note: str) ->
             card.control in {"added", "removed"} and card.ticked
         ):
             scope[change.target] = chosen
-    rubric = draft.model_copy(update={"changes": Changes(note=note, wording=tuple(wording), merge=merge, scope=scope)})
+    rubric = rubric.model_copy(update={"changes": Changes(note=note, wording=tuple(wording), merge=merge, scope=scope)})
     try:
-        is_same = note == draft.changes.note and class_changes(before, rubric) == class_changes(before, draft)
+        is_same = _outcome(before, rubric) == _outcome(before, draft)
     except RubricError:
         is_same = False
     return draft if is_same else rubric
+
+
+def _outcome(before: Rubric, rubric: Rubric) -> object:
+    changes = class_changes(before, rubric)
+    return rubric.changes.note, rubric.questions, changes, list(cut_off(changes, before, rubric))
+
+
+def _offer_follow_ups(card: Card, before: Rubric, draft: Rubric) -> None:
+    change = card.change
+    for question in follow_ups(before, draft, change.question) if card.control == "added" else ():
+        accepted, skipped = question.when[change.question], draft.changes.scope.get(change.target, Scope()).skips
+        # With this option as the only one that leads there, there is nothing to choose.
+        if accepted != (change.option,):
+            card.follow_ups[question.key] = question.prompt
+            card.leads[question.key] = "yes" if change.option in accepted else "no" if question.key in skipped else ""
 
 
 def _control(change: Change, draft: Rubric) -> Control:

@@ -18,6 +18,7 @@ def impact_document(impact: Impact, version: RubricVersion | None = None) -> dic
 def publication_document(publication: Publication) -> dict[str, Any]:
     check = check_of(publication)
     return {
+        "lost_labels": 0,  # an earlier release did not count them
         **publication.summary,
         "published": True,
         "version": publication.version.number,

@@ -3,19 +3,22 @@
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from django.db.models import F, Q
 
 from labeling.models import Answer, FinalLabel, Item, Round, RoundItem
 from labeling.revision.gate import gate_warnings
+from labeling.revision.losses import losses
 from labeling.revision.meanings import trials_to_adopt, tried_as_published
 from labeling.revision.reach import (
     UNRATABLE,
     applies_to,
     is_answered,
     is_started,
+    is_unrated,
+    led_to,
     reached_by,
     reopened_by,
     values_using,
@@ -24,7 +27,8 @@ from labeling.rounds.cost import hours_for
 from labeling.rounds.plan import check_overlap, possible_reviewers
 from rubrics.models import RubricVersion
 from rubrics.schema import Rubric, RubricError, change_words
-from rubrics.schema.changes import Change, class_changes, merges
+from rubrics.schema.changes import Change, class_changes, is_asked_more_widely, merges
+from rubrics.schema.names import same_name_warnings
 from workspace.db import among
 from workspace.errors import InputError
 from workspace.models import Project
@@ -47,6 +51,7 @@ class Impact:
     new_question_seats: Seats = field(default_factory=dict)
     reopened_items: int = 0
     carried_items: int = 0
+    lost_labels: int = 0
     hours: float = 0.0
     warnings: list[str] = field(default_factory=list)
 
@@ -64,6 +69,7 @@ class Impact:
             "reopened_items": self.reopened_items,
             "carried_items": self.carried_items,
             "asked_items": self.asked_items,
+            "lost_labels": self.lost_labels,
             "overlap": self.overlap,
             "ratings": self.ratings,
             "hours": round(self.hours, 2),
@@ -96,6 +102,9 @@ def work_out_impact(project: Project, before: RubricVersion, rubric: Rubric, ove
         check_overlap(overlap)
     with as_input_error():
         changes = class_changes(before.rubric, rubric)
+    if any(change.undecided for change in changes) and is_unrated(project):
+        # The widest scope costs nothing, and covers a rating that is on its way.
+        changes = [replace(each, undecided=False, options=None) if each.undecided else each for each in changes]
     impact = Impact(before, rubric, changes, overlap or usual_overlap(project))
     for change in changes:
         if change.kind == "meaning" and not change.undecided:
@@ -110,7 +119,10 @@ def work_out_impact(project: Project, before: RubricVersion, rubric: Rubric, ove
     impact.relabel_seats = seats_for(rubric, impact.reopened)
     impact.new_question_seats = seats_for(rubric, _never_asked(project, impact), new=_new_keys(changes))
     impact.hours = hours_for(project, impact.ratings)
-    impact.warnings = [*_warnings(project, impact), *gate_warnings(before, rubric, changes)]
+    lost = list(losses(project, before.rubric, rubric, changes, impact.reopened))
+    impact.lost_labels = len({(loss.question, item_id) for loss in lost for item_id in loss.item_ids})
+    impact.warnings = [*same_name_warnings(rubric), *(loss.warning for loss in lost), *_warnings(project, impact)]
+    impact.warnings += gate_warnings(before, rubric, changes)
     return impact
 
 
@@ -176,7 +188,11 @@ def _never_asked(project: Project, impact: Impact) -> dict[str, set[int]]:
         question = impact.rubric.question(change.question)
         items = applies_to(project, question, merged).filter(is_started())
         if change.kind == "condition":
-            items = items.exclude(is_answered([question.key]))
+            if not is_asked_more_widely(impact.before.rubric, impact.rubric, question.key):
+                continue
+            # Where it applied before and has no answer, a round left it out, and this change is no reason to ask.
+            applied = led_to(project, impact.before.rubric.question(question.key))
+            items = items.exclude(is_answered([question.key])).exclude(applied)
         # Where an earlier question is reopened, this one follows it in the same sitting.
         with_parent = set().union(*(impact.reopened.get(parent, ()) for parent in question.when))
         wanted[question.key] = set(items.values_list("pk", flat=True)) - with_parent

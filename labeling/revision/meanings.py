@@ -104,8 +104,9 @@ def adopt_trial(trial: Trial, version: RubricVersion) -> None:
     round.save(update_fields=["kind", "version", "questions"])
     trial.published_as = version
     trial.save(update_fields=["published_as"])
-    # If the trial was ended early, other rounds have had its items back.
-    lend(version.project, round.round_items.filter(rated__gte=F("overlap")))
+    if set(matching) == set(version.rubric.question_keys):
+        # If the trial was ended early, other rounds have had its items back, and have nothing left to ask.
+        lend(version.project, round.round_items.filter(rated__gte=F("overlap")))
     settle(version.project, item_ids, version)
 
 

@@ -4,7 +4,9 @@ from dataclasses import dataclass
 from typing import Any
 
 from labeling.models import Rating
+from rubrics.history.queries import steps_between
 from rubrics.models import RubricVersion
+from rubrics.schema import Changes
 from rubrics.schema.redline import Section, redline
 from workspace.models import User
 
@@ -26,8 +28,14 @@ def what_changed(reviewer: User, version: RubricVersion) -> Notice | None:
     if seen_id in (None, version.pk):
         return None
     seen = RubricVersion.objects.get(pk=seen_id)
-    sections = redline(seen.rubric, version.rubric)
+    sections = redline(seen.rubric, version.rubric, _steps(seen, version))
     return Notice(_heading(seen, version), _notes(seen, version), sections) if sections else None
+
+
+def _steps(seen: RubricVersion, version: RubricVersion) -> list[Changes]:
+    """A trial's version has no number, so all steps are taken. Only a merge of an option that is gone shows."""
+    steps = steps_between(version.project_id, seen.number or 0, version.number)
+    return steps if version.number else [*steps, version.rubric.changes]
 
 
 def _heading(seen: RubricVersion, version: RubricVersion) -> str:

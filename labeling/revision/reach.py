@@ -7,7 +7,7 @@ from django.db.models import Exists, OuterRef, Q, QuerySet
 
 from labeling.agreement.evidence import IdList, parse_ids
 from labeling.helpers.values import chosen
-from labeling.models import Answer, Dispute, FinalLabel, Item, Round, RoundItem, WorkedExample
+from labeling.models import Answer, Dispute, FinalLabel, Item, ModelLabel, Rating, Round, RoundItem, WorkedExample
 from labeling.models.items import ItemQuerySet, hidden_imports
 from labeling.settlement.rules import Reason
 from rubrics.schema import Question
@@ -80,6 +80,21 @@ def applies_to(project: Project, question: Question, merged: dict[str, dict[str,
         is_pending = Q(~Exists(own), state__in=[Item.State.IN_REVIEW, Item.State.DISPUTED])
         items = items.filter(Q(Exists(own.filter(value__in=values_using(labels, "value", keys)))) | is_pending)
     return items
+
+
+def led_to(project: Project, question: Question) -> Q:
+    """A condition on items: their final labels lead to the question."""
+    found = Q(has_reply=True) if question.needs_reply else Q(pk__isnull=False)
+    for parent, accepted in question.when.items():
+        labels = labels_of(project, parent)
+        found &= Q(Exists(labels.filter(item=OuterRef("pk"), value__in=values_using(labels, "value", accepted))))
+    return found
+
+
+def is_unrated(project: Project) -> bool:
+    """Nothing has been answered yet, by a person, a file or a model, so a change has nothing to carry or reopen."""
+    labels = FinalLabel.objects.filter(project=project), ModelLabel.objects.filter(version__project=project)
+    return not any(rows.exists() for rows in (Rating.objects.filter(project=project), *labels))
 
 
 def _vouched_for(project: Project, change: Change) -> set[int]:

@@ -52,6 +52,7 @@ class ImpactSerializer(Shape):
     reopened_items = serializers.IntegerField()
     carried_items = serializers.IntegerField()
     asked_items = serializers.IntegerField(help_text="Items that are asked a question for the first time")
+    lost_labels = serializers.IntegerField(help_text="The most labels that go because their question no longer applies")
     overlap = serializers.IntegerField()
     ratings = serializers.IntegerField()
     hours = serializers.FloatField()

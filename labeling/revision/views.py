@@ -17,11 +17,14 @@ from labeling.revision import checks, publishing, queries
 from labeling.revision.cards import cards_for, with_choices
 from labeling.revision.examples import make_example
 from labeling.revision.forms import CheckForm, PublishForm
-from labeling.revision.impact import usual_overlap
+from labeling.revision.impact import as_input_error, usual_overlap
+from labeling.revision.reach import is_unrated
 from labeling.revision.trial_results import sample_of
 from rubrics.editor.actions import replace_draft
 from rubrics.editor.queries import WorkingCopy, working_copy
 from rubrics.schema import Rubric
+from rubrics.schema.changes import class_changes
+from rubrics.schema.follow_ups import cut_off
 from workspace.access import Permission
 from workspace.errors import InputError
 from workspace.models import Project
@@ -32,6 +35,7 @@ EDITED_MEANWHILE = (
     "The draft was edited meanwhile, so nothing was saved or published. Here it is as it stands, with your note, "
     "and your choices for the parts that did not change. Look it over and send it again."
 )
+RATED_MEANWHILE = "The first ratings arrived meanwhile, so nothing was published. Say what each change means for them."
 
 
 @project_page(Permission.MANAGE)
@@ -45,9 +49,11 @@ def publish_page(request: PageRequest, project: Project) -> HttpResponseBase:
         return render_page(request, "labeling/revision/no_draft.html", {"current": copy.current})
     categories = sorted({*categories_of(project), *(name for card in cards for name in card.categories)})
     posted = request.POST.copy()
-    is_stale = posted.get("fingerprint", copy.fingerprint) != copy.fingerprint
+    unrated, was_unrated = is_unrated(project), "unrated" in posted
+    was_edited = posted.get("fingerprint", copy.fingerprint) != copy.fingerprint
+    is_stale = was_edited or (was_unrated and not unrated)
     if is_stale:
-        messages.warning(request, EDITED_MEANWHILE)
+        messages.warning(request, EDITED_MEANWHILE if was_edited else RATED_MEANWHILE)
         posted["fingerprint"], posted["action"] = copy.fingerprint, "preview"
     form = PublishForm(
         posted if request.method == "POST" else None,
@@ -55,7 +61,7 @@ def publish_page(request: PageRequest, project: Project) -> HttpResponseBase:
     )
     if request.method == "POST":
         for card in cards:
-            if not is_stale or card.was_shown(posted):
+            if not was_unrated and (not is_stale or card.was_shown(posted)):
                 card.read(posted, categories)
         form.is_valid()
         note, overlap = form.cleaned_data.get("note", note), form.cleaned_data.get("overlap", overlap)
@@ -63,7 +69,7 @@ def publish_page(request: PageRequest, project: Project) -> HttpResponseBase:
     if form.is_valid() and posted.get("action") in {"save", "publish"}:
         with errors_on(form):
             return _save_or_publish(request, copy, rubric, overlap)
-    context = {"form": form, "cards": cards, "categories": categories, "copy": copy}
+    context = {"form": form, "cards": cards, "categories": categories, "copy": copy, "unrated": unrated}
     page = render_page(request, "labeling/revision/publish.html", context | _preview(request, copy, rubric, overlap))
     if is_stale and request.htmx:
         # A preview replaces only the summary, and here the cards have changed too.
@@ -117,8 +123,12 @@ def _save_or_publish(request: PageRequest, copy: WorkingCopy, rubric: Rubric, ov
         if request.POST["action"] == "save":
             messages.success(request, "Your choices are saved in the draft.")
             return redirect("rubric-publish", project.slug)
+        if unanswered := _unanswered(project, copy.current.rubric, rubric):
+            raise InputError(f"Say whether “{unanswered[0]['title']}” is asked after the new option.")
         _, version = publishing.publish(request.user, project, overlap=overlap, edit=draft.edit)
     messages.success(request, f"{version} is published.")
+    if "unrated" in request.POST:
+        return redirect("rubric", project.slug)
     return redirect("publication", project.slug, version.number)
 
 
@@ -135,9 +145,18 @@ def _preview(request: PageRequest, copy: WorkingCopy, rubric: Rubric, overlap: i
     return {
         "summary": summary,
         "rows": rows,
-        "undecided": [row for row in rows if row["undecided"]],
+        "undecided": [row for row in rows if row["undecided"]] + _unanswered(project, copy.current.rubric, rubric),
         "is_saved": is_saved,
         "approver": approver,
         "needs_approval": project.require_second_approval and approver is None,
         "trials": queries.trials_of_draft(copy.current, rubric),
     }
+
+
+def _unanswered(project: Project, before: Rubric, rubric: Rubric) -> list[dict[str, str]]:
+    """The follow-up questions that a new option would cut off, unless its author says that it should."""
+    with as_input_error():
+        found = [each for each in cut_off(class_changes(before, rubric), before, rubric) if not each.is_intended]
+    if not found or is_unrated(project):
+        return []
+    return [{"target": each.change.target, "title": each.question.prompt} for each in found]

@@ -9,6 +9,7 @@ from django.db.models.functions import Greatest
 from labeling.helpers.clock import changing_labels
 from labeling.models import Item, Round, RoundItem, Stratum
 from labeling.rounds.filling import add_to_round
+from labeling.rounds.lending import lend_to_trials
 from labeling.rounds.sampling import draw, record_reach
 from labeling.settlement.actions import settle
 from workspace.db import batched, id_batches, let_others_write
@@ -41,6 +42,7 @@ def fill(round: Round, items: QuerySet[Item], report: Report = quietly) -> int:
     with changing_labels(round.project):
         round.state = Round.State.OPEN
         round.save(update_fields=["state", "last_item_id"])
+        lend_to_trials(round.project)
     return done
 
 

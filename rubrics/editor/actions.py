@@ -2,8 +2,8 @@ from django.db import IntegrityError, transaction
 from django.db.models import F
 from django.utils import timezone
 
-from rubrics.editor.merging import Clash, Data, merge
-from rubrics.editor.queries import WorkingCopy, without_changes, working_copy
+from rubrics.editor.merging import Clash, Data
+from rubrics.editor.queries import WorkingCopy, combine, without_changes, working_copy
 from rubrics.models import RubricDraft, RubricVersion
 from rubrics.schema import Changes, Rubric, RubricError, rubric_from_data, rubric_to_data
 from rubrics.signals import draft_saved
@@ -29,7 +29,7 @@ def save_draft(actor: User, project: Project, rubric: Rubric, *, started_from: R
     """Applies the edits that lead from `started_from` to `rubric`, keeping whatever others have saved since."""
     require(actor, Permission.MANAGE, project)
     theirs = working_copy(project)
-    merged, clashes = merge(*(rubric_to_data(each) for each in (started_from, rubric, theirs.rubric)))
+    merged, clashes = combine(project, started_from, rubric, theirs.rubric)
     try:
         combined = rubric_from_data(merged, "Together")
     except RubricError as error:

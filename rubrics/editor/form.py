@@ -1,19 +1,19 @@
 """The editor's form, read into rubric data that need not be valid yet. No Django.
 
-Fields are named by position (`q0-prompt`, `q0-o1-label`), because a new part has no key until it is saved.
+Fields are named by position (`q0-prompt`, `q0-o1-label`), because a new part has no key of its own until it is saved.
 """
 
 import re
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import count, takewhile
 
+from rubrics.editor.keys import is_new, with_keys
 from rubrics.editor.merging import Data, by_key
+from rubrics.schema.names import plain_name
 from rubrics.schema.types import QuestionType, question_types
 from workspace.text import storable
 
 Posted = Mapping[str, Sequence[str]]
-
-KEY_LENGTH = 40
 
 
 def read_form(posted: Posted, started_from: Data) -> Data:
@@ -32,21 +32,35 @@ def finish(rubric: Data, keys_used: set[str]) -> Data:
         question | {"options": _filled(question["options"], "label", "definition", "examples")}
         for question in rubric["questions"]
     ]
-    questions = _with_keys(_filled(questions, "prompt", "guidance", "tie_break", "options"), "prompt", "", keys_used)
-    for question in questions:
-        question["options"] = _with_keys(question["options"], "label", f"{question['key']}.", keys_used)
-    return rubric | {"questions": questions}
+    return with_keys(
+        rubric | {"questions": _filled(questions, "prompt", "guidance", "tie_break", "options")}, keys_used
+    )
+
+
+def lost_answers(rubric: Data, position: int) -> list[tuple[str, str]]:
+    """The question and option of each entry in that question's condition that is no earlier answer."""
+    earlier = {(q["key"], option["key"]) for q in rubric["questions"][:position] for option in q.get("options", [])}
+    when = rubric["questions"][position].get("when", {})
+    return [(parent, key) for parent, keys in when.items() for key in keys if (parent, key) not in earlier]
 
 
 def problems(rubric: Data) -> dict[str, str]:
     """What a person can put right in the form, by field name. The schema checks the rest."""
     found = {} if rubric["name"] else {"name": "Give the rubric a name."}
+    needed = {(parent, key) for each in rubric["questions"] for parent, keys in each["when"].items() for key in keys}
     for position, question in enumerate(rubric["questions"]):
+        for index, option in enumerate(question["options"]):
+            if (question["key"], option["key"]) in needed and not option["label"]:
+                found[f"q{position}-o{index}-label"] = "A later question depends on this option, so give it a name."
         options = _filled(question["options"], "label", "definition", "examples")
-        if not (question["key"] or question["prompt"] or question["guidance"] or question["tie_break"] or options):
+        if is_new(question) and not (question["prompt"] or question["guidance"] or question["tie_break"] or options):
             continue
         if not question["prompt"]:
             found[f"q{position}-prompt"] = "Write the question."
+        if lost_answers(rubric, position):
+            found[f"q{position}-when"] = (
+                "This depends on an answer that is gone. Untick it, and tick another if need be."
+            )
         kind = kind_of(question)
         if options and not kind.has_options:
             found[f"q{position}-type"] = "A free-text question has no options. Remove them, or choose another kind."
@@ -55,9 +69,9 @@ def problems(rubric: Data) -> dict[str, str]:
             found[f"q{position}-type"] = f"This kind of question needs at least {needed}."
         names = set()
         for index, option in enumerate(question["options"]):
-            if option in options and (not option["label"] or (option["label"] in names and not option["key"])):
+            if option in options and (not option["label"] or (plain_name(option["label"]) in names and is_new(option))):
                 found[f"q{position}-o{index}-label"] = "Give this option a name of its own."
-            names.add(option["label"])
+            names.add(plain_name(option["label"]))
     return found
 
 
@@ -113,19 +127,4 @@ def _prefixes(posted: Posted, stem: str) -> Iterator[str]:
 
 
 def _filled(parts: Sequence[Data], *fields: str) -> list[Data]:
-    return [part for part in parts if any(part[field] for field in ("key", *fields))]
-
-
-def _with_keys(parts: Sequence[Data], named_by: str, scope: str, keys_used: set[str]) -> list[Data]:
-    taken = {part["key"] for part in parts}
-    keyed = []
-    for part in parts:
-        key = part["key"] or _new_key(part[named_by], lambda key: key in taken or scope + key in keys_used)
-        taken.add(key)
-        keyed.append(part | {"key": key})
-    return keyed
-
-
-def _new_key(text: str, is_taken: Callable[[str], bool]) -> str:
-    stem = "_".join(re.findall(r"[^\W_]+", text.casefold())[:5])[:KEY_LENGTH].rstrip("_") or "option"
-    return next(key for key in (stem if n == 1 else f"{stem}_{n}" for n in count(1)) if not is_taken(key))
+    return [part for part in parts if not is_new(part) or any(part[field] for field in fields)]

@@ -1,10 +1,11 @@
 """Rubric data, valid or not, as the editor's template wants it."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from rubrics.editor.form import kind_of
+from rubrics.editor.form import kind_of, lost_answers
+from rubrics.editor.keys import is_new
 from rubrics.editor.merging import Clash, Data
 from rubrics.schema.names import ABOUT_NAMES, MEANING_NAMES, ROLE_NAMES
 from rubrics.schema.types import question_types
@@ -27,7 +28,8 @@ class Field:
     has_focus: bool
 
 
-def lay_out(rubric: Data, errors: Mapping[str, str], focus: str) -> dict[str, Any]:
+def lay_out(rubric: Data, errors: Mapping[str, str], focus: str, earlier: Sequence[Data] = ()) -> dict[str, Any]:
+    """`earlier` rubrics lend their names to answers that a condition needs and that are gone."""
     focus = next(iter(errors), focus)
 
     def fields(part: Data, prefix: str, *names: str) -> dict[str, Field]:
@@ -38,15 +40,19 @@ def lay_out(rubric: Data, errors: Mapping[str, str], focus: str) -> dict[str, An
         options = [
             fields(option, f"q{position}-o{index}-", "key", "label", "means", "definition")
             | fields({}, f"q{position}-o{index}-", "examples")
-            | {"path": f"{position}:{index}", "written": option.get("examples", [])}
+            | {"path": f"{position}:{index}", "written": option.get("examples", []), "is_saved": not is_new(option)}
             for index, option in enumerate(question.get("options", []))
         ]
         shown = fields(question, f"q{position}-", "key", "prompt", "type", "about", "role", "guidance", "tie_break")
         conditions = _conditions(rubric["questions"][:position], question.get("when", {}))
-        shown_too = {"path": position, "kind": kind_of(question), "when": question.get("when")}
-        questions.append(shown | shown_too | {"options": options, "conditions": conditions})
+        lost = [(f"{parent}.{key}", _name(earlier, parent, key)) for parent, key in lost_answers(rubric, position)]
+        more = {"path": position, "kind": kind_of(question), "is_saved": not is_new(question), "options": options}
+        when = {"when": question.get("when"), "when_error": errors.get(f"q{position}-when", "")}
+        questions.append(shown | more | when | {"conditions": conditions, "lost": lost})
     breakdowns = {"": "Category", "model": "Model"}
-    breakdowns |= {q["key"]: q["prompt"] for q in rubric["questions"] if q["key"] and kind_of(q).has_options}
+    breakdowns |= {
+        q["key"]: q["prompt"] or "The new question" for q in rubric["questions"] if q["key"] and kind_of(q).has_options
+    }
     breakdowns.setdefault(rubric.get("breakdown", ""), rubric.get("breakdown", ""))
     return {
         **fields(rubric, "", "name", "guidance", "breakdown"),
@@ -78,13 +84,39 @@ def describe_clash(clash: Clash, merged: Data) -> dict[str, str]:
     return {"where": " → ".join(places), "theirs": theirs}
 
 
-def _conditions(earlier: list[Data], when: Mapping[str, list[str]]) -> list[tuple[str, list[tuple[str, str, bool]]]]:
-    """Each earlier question with its options, as (value, name, ticked)."""
+def describe_lost_answers(merged: Data, earlier: Sequence[Data]) -> list[dict[str, str]]:
+    """The clashes of one person's condition with the other's removing or moving what it names."""
+    return [
+        {
+            "where": f"{question['prompt']} → {FIELD_NAMES['when']}",
+            "theirs": f"It depends on “{_name(earlier, parent, key)}”, which one of you removed or moved below it.",
+        }
+        for position, question in enumerate(merged["questions"])
+        for parent, key in lost_answers(merged, position)
+    ]
+
+
+def _name(rubrics: Sequence[Data], question: str, option: str) -> str:
+    found = (q for rubric in rubrics for q in rubric["questions"] if q["key"] == question)
+    return next((each["label"] for q in found for each in q.get("options", []) if each["key"] == option), option)
+
+
+def _conditions(earlier: list[Data], when: Mapping[str, list[str]]) -> list[dict[str, Any]]:
+    """Each earlier question with its options. `source` is the field in which a name is typed."""
     conditions = []
-    for question in earlier:
+    for position, question in enumerate(earlier):
         key = question["key"]
-        saved = [option for option in question.get("options", []) if key and option["key"]]
-        if saved:
-            choices = [(f"{key}.{each['key']}", each["label"], each["key"] in when.get(key, ())) for each in saved]
-            conditions.append((question["prompt"], choices))
+        choices = [
+            {
+                "value": f"{key}.{option['key']}",
+                "name": option["label"] or f"Option {index + 1}",
+                "source": f"q{position}-o{index}-label",
+                "ticked": option["key"] in when.get(key, ()),
+            }
+            for index, option in enumerate(question.get("options", []))
+            if key and option["key"]
+        ]
+        if choices:
+            name = question["prompt"] or f"Question {position + 1}"
+            conditions.append({"name": name, "source": f"q{position}-prompt", "choices": choices})
     return conditions

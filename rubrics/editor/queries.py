@@ -2,7 +2,8 @@ import hashlib
 import json
 from dataclasses import dataclass
 
-from rubrics.editor.merging import merge
+from rubrics.editor.keys import set_apart
+from rubrics.editor.merging import Clash, Data, merge
 from rubrics.models import RubricDraft, RubricVersion
 from rubrics.queries import current_version, published_versions
 from rubrics.schema import Changes, Rubric, RubricError, rubric_from_data, rubric_to_data
@@ -44,14 +45,20 @@ def working_copy(project: Project) -> WorkingCopy:
         return WorkingCopy(without_changes(current.rubric), current, None)
     if draft.base_id == current.pk:
         return WorkingCopy(draft.rubric, current, draft)
-    begun_from, published = (rubric_to_data(without_changes(each.rubric)) for each in (draft.base, current))
+    begun_from, published = (without_changes(each.rubric) for each in (draft.base, current))
     try:
-        return WorkingCopy(
-            rubric_from_data(merge(begun_from, rubric_to_data(draft.rubric), published)[0]), current, draft
-        )
+        return WorkingCopy(rubric_from_data(combine(project, begun_from, draft.rubric, published)[0]), current, draft)
     except RubricError:
         # The two do not fit together. The draft's page shows all that it would change.
         return WorkingCopy(draft.rubric, current, draft)
+
+
+def combine(project: Project, base: Rubric, mine: Rubric, theirs: Rubric) -> tuple[Data, list[Clash]]:
+    """Both sets of edits to `base`. Two new parts that happen to have one key stay two."""
+    base_data, my_data, their_data = map(rubric_to_data, (base, mine, theirs))
+    if base != theirs:
+        my_data = rubric_to_data(rubric_from_data(set_apart(base_data, my_data, their_data, keys_ever_used(project))))
+    return merge(base_data, my_data, their_data)
 
 
 def without_changes(rubric: Rubric) -> Rubric:

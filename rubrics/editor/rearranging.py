@@ -3,6 +3,8 @@
 import re
 from copy import deepcopy
 
+from rubrics.editor.form import lost_answers
+from rubrics.editor.keys import stand_in_key
 from rubrics.editor.merging import Data
 from workspace.errors import InputError
 
@@ -16,11 +18,12 @@ def rearrange(rubric: Data, step: str) -> tuple[Data, str]:
     if match is None:
         return rubric, ""
     verb, path = match[1], [int(position) for position in match.groups()[1:] if position]
+    already_lost = {each for position in range(len(rubric["questions"])) for each in lost_answers(rubric, position)}
     try:
         focus = _add(rubric, path) if verb == "add" else _change(rubric, verb, path)
     except IndexError as error:
         raise InputError("That part of the form is not there any more.") from error
-    _keep_conditions(rubric)
+    _keep_conditions(rubric, already_lost)
     return rubric, focus
 
 
@@ -29,13 +32,17 @@ def _add(rubric: Data, path: list[int]) -> str:
         options = rubric["questions"][path[0]]["options"]
         options.append(_blank_option())
         return f"q{path[0]}-o{len(options) - 1}-label"
-    blank = dict.fromkeys(("key", "prompt", "guidance", "tie_break"), "")
-    rubric["questions"].append(blank | {"type": "choice", "when": {}, "options": [_blank_option(), _blank_option()]})
+    rubric["questions"].append(blank_question())
     return f"q{len(rubric['questions']) - 1}-prompt"
 
 
+def blank_question() -> Data:
+    texts = dict.fromkeys(("prompt", "guidance", "tie_break"), "")
+    return {"key": stand_in_key(), **texts, "type": "choice", "when": {}, "options": [_blank_option(), _blank_option()]}
+
+
 def _blank_option() -> Data:
-    return {"key": "", "label": "", "definition": "", "examples": []}
+    return {"key": stand_in_key(), "label": "", "definition": "", "examples": []}
 
 
 def _change(rubric: Data, verb: str, path: list[int]) -> str:
@@ -50,15 +57,14 @@ def _change(rubric: Data, verb: str, path: list[int]) -> str:
     return f"q{path[0]}-o{position}-label" if is_option else f"q{position}-prompt"
 
 
-def _keep_conditions(rubric: Data) -> None:
+def _keep_conditions(rubric: Data, already_lost: set[tuple[str, str]]) -> None:
     """Refuses a step that would turn a conditional question into one that is always asked."""
-    earlier: dict[str, set[str]] = {}
-    for question in rubric["questions"]:
+    for position, question in enumerate(rubric["questions"]):
+        lost = set(lost_answers(rubric, position)) - already_lost
         for key, accepted in question["when"].items():
-            accepted[:] = [option for option in accepted if option in earlier.get(key, ())]
+            accepted[:] = [option for option in accepted if (key, option) not in lost]
             if not accepted:
                 raise InputError(
                     f"“{question['prompt']}” is asked only after a certain earlier answer, and that would be lost. "
-                    "Change when it is asked first, under its “More settings”."
+                    "First tick another answer that leads to it, under its “More settings”. A new option will do."
                 )
-        earlier[question["key"]] = {option["key"] for option in question["options"]}

@@ -1,6 +1,7 @@
 import json
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from typing import Any
 
 from django import forms
 from django.contrib import messages
@@ -11,16 +12,16 @@ from django.views.decorators.http import require_POST
 
 from rubrics.editor import actions
 from rubrics.editor.form import finish, problems, read_form
-from rubrics.editor.layout import describe_clash, lay_out
+from rubrics.editor.layout import describe_clash, describe_lost_answers, lay_out
 from rubrics.editor.merging import Data
 from rubrics.editor.queries import keys_ever_used, working_copy
-from rubrics.editor.rearranging import rearrange
+from rubrics.editor.rearranging import blank_question, rearrange
 from rubrics.history.queries import version_or_404
 from rubrics.history.views import yaml_download
-from rubrics.queries import read_rubric
+from rubrics.queries import is_blank, read_rubric
 from rubrics.schema import Rubric, RubricError, dump_rubric, rubric_from_data, rubric_to_data
 from rubrics.schema.redline import redline
-from rubrics.schema.textyaml import MAX_BYTES
+from rubrics.schema.textyaml import MAX_BYTES, dump
 from workspace.access import Permission
 from workspace.errors import InputError
 from workspace.models import Project
@@ -45,9 +46,12 @@ class YamlForm(forms.Form):
 def editor(request: PageRequest, project: Project) -> HttpResponse:
     if request.method != "POST":
         rubric = working_copy(project).rubric
-        return _editor_page(request, rubric_to_data(rubric), rubric)
+        own_questions = {"questions": [blank_question()]} if is_blank(rubric) else {}
+        return _editor_page(request, rubric_to_data(rubric) | own_questions, rubric)
     started_from, typed = _posted(request)
     step = request.POST.get("step", "save")
+    if step == "yaml":
+        return _yaml_page(request, _as_yaml(finish(typed, keys_ever_used(project))), started_from)
     if step == "save" and (errors := problems(typed)):
         return _editor_page(
             request, typed, started_from, errors=errors, problem="Not saved yet: see the marked fields."
@@ -59,7 +63,7 @@ def editor(request: PageRequest, project: Project) -> HttpResponse:
         rubric = rubric_from_data(finish(typed, keys_ever_used(project)), "Not saved yet")
         actions.save_draft(request.user, project, rubric, started_from=started_from)
     except actions.EditClashError as error:
-        return _clash_page(request, error)
+        return _clash_page(request, error, started_from)
     except (InputError, RubricError) as error:
         return _editor_page(request, typed, started_from, problem=str(error))
     return _saved(request)
@@ -80,17 +84,22 @@ def preview(request: PageRequest, project: Project) -> HttpResponse:
 def yaml_editor(request: PageRequest, project: Project) -> HttpResponse:
     if request.method != "POST":
         rubric = working_copy(project).rubric
-        form = YamlForm(initial={"text": dump_rubric(rubric), "started_from": _as_json(rubric)})
-        return render_page(request, "rubrics/yaml.html", {"form": form})
+        return _yaml_page(request, dump_rubric(rubric), rubric)
+    step = request.POST.get("step")
+    if step == "show":
+        return _yaml_page(request, request.POST.get("text", ""), _started_from(request))
     form = YamlForm(request.POST, request.FILES)
     if form.is_valid():
         upload = form.cleaned_data["file"]
         with errors_on(form):
             source = (upload.read(MAX_BYTES + 1), upload.name) if upload else (form.cleaned_data["text"], "The text")
+            rubric, started_from = read_rubric(*source), _started_from(request)
+            if step == "form":
+                return _editor_page(request, rubric_to_data(rubric), started_from)
             try:
-                actions.save_draft(request.user, project, read_rubric(*source), started_from=_started_from(request))
+                actions.save_draft(request.user, project, rubric, started_from=started_from)
             except actions.EditClashError as error:
-                return _clash_page(request, error)
+                return _clash_page(request, error, started_from)
             return _saved(request)
     return render_page(request, "rubrics/yaml.html", {"form": form})
 
@@ -157,15 +166,40 @@ def _as_json(rubric: Rubric) -> str:
     return json.dumps(rubric_to_data(rubric))
 
 
+def _as_yaml(data: Data) -> str:
+    """Also of a rubric that is not valid yet."""
+
+    def filled(part: Any) -> Any:
+        if isinstance(part, dict):
+            return {name: filled(value) for name, value in part.items() if value}
+        return [filled(each) for each in part] if isinstance(part, list) else part
+
+    try:
+        return dump_rubric(rubric_from_data(data))
+    except RubricError:
+        return dump(filled(data))
+
+
+def _yaml_page(request: PageRequest, text: str, started_from: Rubric) -> HttpResponse:
+    form = YamlForm(initial={"text": text, "started_from": _as_json(started_from)})
+    return render_page(request, "rubrics/yaml.html", {"form": form})
+
+
 def _saved(request: PageRequest) -> HttpResponse:
     messages.success(request, "The draft is saved. Reviewers see nothing of it until it is tried or published.")
     return redirect(f"{reverse('rubric-draft', args=[request.project.slug])}?saved")
 
 
-def _clash_page(request: PageRequest, error: actions.EditClashError) -> HttpResponse:
+def _clash_page(request: PageRequest, error: actions.EditClashError, started_from: Rubric) -> HttpResponse:
     """The form now starts from the other person's text, so saving it again is a choice made with both in view."""
     clashes = [describe_clash(clash, error.merged) for clash in error.clashes]
-    return _editor_page(request, error.merged, error.theirs.rubric, problem=str(error), clashes=clashes)
+    earlier = [rubric_to_data(started_from), rubric_to_data(error.theirs.rubric), error.merged]
+    clashes += describe_lost_answers(error.merged, earlier)
+    if not clashes:
+        clashes = [{"where": "Your edits and theirs do not fit", "theirs": str(error.__cause__)}]
+    return _editor_page(
+        request, error.merged, error.theirs.rubric, earlier=earlier, problem=str(error), clashes=clashes
+    )
 
 
 def _editor_page(
@@ -175,7 +209,9 @@ def _editor_page(
     *,
     errors: Mapping[str, str] | None = None,
     focus: str = "",
+    earlier: Sequence[Data] = (),
     **notices: object,
 ) -> HttpResponse:
-    context = {"editor": lay_out(data, errors or {}, focus), "started_from": _as_json(started_from), **notices}
+    laid_out = lay_out(data, errors or {}, focus, earlier or [rubric_to_data(started_from)])
+    context = {"editor": laid_out, "started_from": _as_json(started_from), **notices}
     return render_page(request, "rubrics/editor.html", context, status=422 if notices else 200)

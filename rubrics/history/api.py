@@ -6,9 +6,8 @@ from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from rubrics.history.queries import named_rubric, version_document, version_or_404
+from rubrics.history.queries import differences, version_document, version_or_404
 from rubrics.queries import current_version, published_versions
-from rubrics.schema.redline import redline
 from workspace.access import Permission
 from workspace.api.views import ProjectAPIView
 
@@ -45,7 +44,7 @@ class DiffEditSerializer(Shape):
 class DiffSectionSerializer(Shape):
     target = serializers.CharField(allow_blank=True, help_text="QUESTION, QUESTION.OPTION, or empty for the rubric.")
     title = serializers.CharField()
-    status = serializers.CharField(help_text="added, removed or changed")
+    status = serializers.CharField(help_text="added, removed, merged or changed")
     edits = DiffEditSerializer(many=True)
 
 
@@ -86,5 +85,5 @@ class DiffView(ProjectAPIView):
     def get(self, request: Request, slug: str) -> Response:
         """What differs between two versions, word by word."""
         query = self.validated(DiffQuery, request.query_params)
-        sections = redline(*(named_rubric(self.actor, self.project, query[side]) for side in ("before", "after")))
+        sections = differences(self.actor, self.project, query["before"], query["after"])
         return Response([asdict(section) for section in sections])

@@ -3,7 +3,8 @@ from django.shortcuts import get_object_or_404
 from rubrics.editor.queries import working_copy
 from rubrics.models import RubricVersion
 from rubrics.queries import current_version, published_versions
-from rubrics.schema import Rubric
+from rubrics.schema import Changes, Rubric
+from rubrics.schema.redline import Section, redline
 from workspace.access import Permission, require
 from workspace.errors import InputError
 from workspace.models import Project, User
@@ -31,6 +32,21 @@ def named_rubric(viewer: User, project: Project, name: str) -> Rubric:
     if not (name.isascii() and name.isdigit() and len(name) < 10):
         raise InputError(f"{name!r} is neither a version's number nor {DRAFT!r}.")
     return numbered_version(project, int(name)).rubric
+
+
+def differences(viewer: User, project: Project, before: str, after: str) -> list[Section]:
+    """Between two rubrics, named as for `named_rubric`."""
+    old, new = (named_rubric(viewer, project, name) for name in (before, after))
+    if before == DRAFT:
+        return redline(old, new, [])
+    steps = steps_between(project.pk, int(before), None if after == DRAFT else int(after))
+    return redline(old, new, [*steps, new.changes] if after == DRAFT else steps)
+
+
+def steps_between(project_id: int, first: int, last: int | None) -> list[Changes]:
+    """What led from one version to a later one, or with None to the current one."""
+    later = RubricVersion.objects.filter(project=project_id, number__gt=first).order_by("number")
+    return [version.rubric.changes for version in (later if last is None else later.filter(number__lte=last))]
 
 
 def version_document(version: RubricVersion) -> dict[str, object]:

@@ -1,10 +1,9 @@
 from django.http import HttpResponse
 
 from rubrics.editor.queries import without_changes, working_copy
-from rubrics.history.queries import DRAFT, named_rubric, version_or_404
-from rubrics.queries import published_versions
+from rubrics.history.queries import DRAFT, differences, version_or_404
+from rubrics.queries import is_blank, published_versions
 from rubrics.schema import Rubric, dump_rubric
-from rubrics.schema.redline import redline
 from workspace.access import Permission, can
 from workspace.models import Project
 from workspace.web.pages import PageRequest, project_page, render_page
@@ -14,7 +13,8 @@ from workspace.web.pages import PageRequest, project_page, render_page
 def rubric_page(request: PageRequest, project: Project, number: int | None = None) -> HttpResponse:
     working = working_copy(project)
     version = working.current if number is None else version_or_404(project, number)
-    return render_page(request, "rubrics/rubric.html", {"version": version, "working": working})
+    context = {"version": version, "working": working, "is_blank": is_blank(version.rubric)}
+    return render_page(request, "rubrics/rubric.html", context)
 
 
 @project_page(Permission.VIEW)
@@ -37,7 +37,7 @@ def compare(request: PageRequest, project: Project) -> HttpResponse:
     if working.draft and can(request.user, Permission.MANAGE, project):
         names[DRAFT] = "The draft"
     chosen = [request.GET.get("from", str(max(1, newest - 1))), request.GET.get("to", str(newest))]
-    sections = redline(*(named_rubric(request.user, project, name) for name in chosen))
+    sections = differences(request.user, project, *chosen)
     context = {"names": names, "before": chosen[0], "after": chosen[1], "sections": sections, "working": working}
     return render_page(request, "rubrics/compare.html", context)
 

@@ -93,6 +93,12 @@ def same_meaning(first: Question, second: Question) -> bool:
     return essence(first) == essence(second)
 
 
+def is_asked_more_widely(before: Rubric, after: Rubric, key: str) -> bool:
+    was, now = _conditions(before, after, key)
+    needs_no_reply = before.question(key).needs_reply and not after.question(key).needs_reply
+    return needs_no_reply or any(parent not in now or now[parent] - keys for parent, keys in was.items())
+
+
 def rescaled(old: Question, new: Question, merged: Mapping[str, str]) -> bool:
     """Whether the same answers now lie at other distances from each other, which changes alpha."""
     if len(new.options) < 3 or not (old.kind.is_ranked or new.kind.is_ranked):
@@ -144,15 +150,8 @@ class _QuestionChanges:
         return ("scale",) if rescaled(self.old, self.new, self.merged) else ()
 
     def _condition(self) -> Iterator[Change]:
-        """Compared by the earlier answers that lead here, so that a merge alone can widen a condition."""
-        leads_here = {}
-        for parent, accepted in self.new.when.items():
-            known = self.before.question(parent).option_keys if parent in self.before.question_keys else ()
-            merged = _declared_merges(self.before, self.after, parent) if known else {}
-            leads_here[parent] = {key for key in known if merged.get(key, key) in accepted}
-        edits: tuple[str, ...] = (
-            ("when",) if leads_here != {parent: set(keys) for parent, keys in self.old.when.items()} else ()
-        )
+        was, now = _conditions(self.before, self.after, self.key)
+        edits: tuple[str, ...] = ("when",) if was != now else ()
         edits += ("about",) if self.old.needs_reply != self.new.needs_reply else ()
         if edits:
             yield Change(self.key, "condition", edits)
@@ -199,6 +198,22 @@ class _QuestionChanges:
             # Naming every option is how an author also reaches the `multi` answers with nothing ticked.
             options = None if options == self.old.option_keys else options
         return replace(change, options=options, categories=tuple(dict.fromkeys(scope.categories)))
+
+
+def _conditions(before: Rubric, after: Rubric, key: str) -> tuple[dict[str, set[str]], dict[str, set[str]]]:
+    """The earlier answers that led to the question, and those that lead to it now. A merge alone can widen that.
+
+    An answer that is gone is in neither, since its items are rated again anyway.
+    """
+    old, new = before.question(key), after.question(key)
+    was, now = {parent: set(keys) for parent, keys in old.when.items()}, {}
+    for parent, accepted in new.when.items():
+        known = before.question(parent).option_keys if parent in before.question_keys else ()
+        merged = _declared_merges(before, after, parent) if known else {}
+        now[parent] = {each for each in known if merged.get(each, each) in accepted}
+        if parent in was:
+            was[parent] &= {*after.question(parent).option_keys, *merged}
+    return was, now
 
 
 def _declared_merges(before: Rubric, after: Rubric, key: str) -> dict[str, str]:

@@ -125,6 +125,8 @@ class Scope(_Part):
 
     draws_from: tuple[Key, ...] = ()
     categories: tuple[Text, ...] = ()
+    # For a new option: the follow-ups of the options that it draws from which it is not meant to lead to.
+    skips: tuple[Key, ...] = ()
 
 
 class Changes(_Part):

@@ -27,3 +27,16 @@ def condition_in_words(rubric: Rubric, question: Question) -> str:
         earlier = rubric.question(key)
         conditions.append(f"“{earlier.prompt}” is {' or '.join(earlier.option(each).label for each in accepted)}")
     return ", and ".join(conditions)
+
+
+def plain_name(label: str) -> str:
+    return " ".join(label.casefold().split())
+
+
+def same_name_warnings(rubric: Rubric) -> list[str]:
+    return [
+        f"{len(alike)} options of “{question.prompt}” are named “{alike[0]}”, so reviewers cannot tell them apart."
+        for question in rubric.questions
+        for name in dict.fromkeys(plain_name(option.label) for option in question.options)
+        if len(alike := [option.label for option in question.options if plain_name(option.label) == name]) > 1
+    ]

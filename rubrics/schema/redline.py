@@ -1,27 +1,17 @@
 """Two versions of a rubric side by side, word by word, for people to read."""
 
-import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from difflib import SequenceMatcher
 from typing import Literal, TypeVar
 
-from rubrics.schema.model import Option, Question, Rubric
+from rubrics.schema.model import Changes, Option, Question, Rubric
 from rubrics.schema.names import ABOUT_NAMES, MEANING_NAMES, ROLE_NAMES, condition_in_words
+from rubrics.schema.word_diff import Run, word_diff
+
+__all__ = ["FieldEdit", "Run", "Section", "redline", "word_diff"]
 
 Part = TypeVar("Part", Question, Option)
-Status = Literal["added", "removed", "changed"]
-
-# Chinese and Japanese are written without spaces, so each of their characters is a word.
-_WORDS = re.compile(r"[\u3040-\u30ff\u3400-\u9fff]|[^\W\u3040-\u30ff\u3400-\u9fff]+(?:['’]\w+)?|\s+|.")
-# Matching is quadratic at worst, so texts longer than any definition are compared line by line.
-MAX_WORDS = 4000
-
-
-@dataclass(frozen=True)
-class Run:
-    kind: Literal["same", "removed", "added"]
-    text: str
+Status = Literal["added", "removed", "merged", "changed"]
 
 
 @dataclass(frozen=True)
@@ -40,43 +30,39 @@ class Section:
     edits: tuple[FieldEdit, ...]
 
 
-def word_diff(before: str, after: str) -> tuple[Run, ...]:
-    """The runs that are not `added` spell `before`, and those not `removed` spell `after`."""
-    old, new = _WORDS.findall(before), _WORDS.findall(after)
-    if max(len(old), len(new)) > MAX_WORDS:
-        old, new = before.splitlines(keepends=True), after.splitlines(keepends=True)
-    runs: list[Run] = []
-    removed = added = ""
-    for tag, old_from, old_to, new_from, new_to in SequenceMatcher(None, old, new, autojunk=False).get_opcodes():
-        text = "".join(old[old_from:old_to])
-        # A space that two rewritten phrases happen to share would chop them into single words.
-        if tag == "equal" and (text.strip() or not (removed or added)):
-            runs += [*_replacement(removed, added), Run("same", text)]
-            removed = added = ""
-        else:
-            removed, added = removed + text, added + "".join(new[new_from:new_to])
-    return tuple(run for run in [*runs, *_replacement(removed, added)] if run.text)
+def redline(before: Rubric, after: Rubric, steps: Sequence[Changes] | None = None) -> list[Section]:
+    """Every part that differs, in reading order. Parts are matched by key, never by their text.
 
-
-def _replacement(removed: str, added: str) -> list[Run]:
-    """Deleting a phrase often leaves the spaces on both its sides, and those are no edit."""
-    if "  " in (removed, added) and all(len(text) > 1 and text[0] == text[-1] == " " for text in (removed, added)):
-        return [Run("same", " "), Run("removed", removed[1:-1]), Run("added", added[1:-1]), Run("same", " ")]
-    return [Run("removed", removed), Run("added", added)]
-
-
-def redline(before: Rubric, after: Rubric) -> list[Section]:
-    """Every part that differs, in reading order. Parts are matched by key, never by their text."""
-    sections = [_section("", "The rubric", _rubric_text(before, after), _rubric_text(after, before))]
+    `steps` led from one to the other, and say which options were merged. By default, that is `after.changes`.
+    """
+    merged = _merged_into([after.changes] if steps is None else steps)
+    order = _order("Order of questions", before.question_keys, {each.key: each.prompt for each in after.questions})
+    sections = [_section("", "The rubric", _rubric_text(before), _rubric_text(after), order)]
     for key, old, new in _matched(before.questions, after.questions):
         prompt = next(question.prompt for question in (new, old) if question)
-        sections.append(_section(key, prompt, _question_text(before, old, new), _question_text(after, new, old)))
+        labels = {option.key: option.label for option in new.options} if new else {}
+        order = _order("Order of options", old.option_keys if old else (), labels)
+        sections.append(_section(key, prompt, _question_text(before, old), _question_text(after, new), order))
         for option_key, was, now in _matched(old.options if old else (), new.options if new else ()):
-            label = next(option.label for option in (now, was) if option)
-            sections.append(
-                _section(f"{key}.{option_key}", f"{prompt} → {label}", _option_text(was), _option_text(now))
-            )
+            target, title = f"{key}.{option_key}", f"{prompt} → {next(each.label for each in (now, was) if each)}"
+            if now is None and (into := labels.get(merged.get(target, ""))):
+                sections.append(Section(target, title, "merged", (FieldEdit("Merged into", (Run("same", into),)),)))
+            else:
+                sections.append(_section(target, title, _option_text(was), _option_text(now)))
     return [section for section in sections if section.edits]
+
+
+def _merged_into(steps: Sequence[Changes]) -> dict[str, str]:
+    """`question.option` -> the key of the option that has its answers in the end."""
+    merged: dict[str, str] = {}
+    for changes in steps:
+        step = {
+            f"{target.partition('.')[0]}.{source}": target.partition(".")[2]
+            for target, sources in changes.merge.items()
+            for source in sources
+        }
+        merged = {old: step.get(f"{old.partition('.')[0]}.{into}", into) for old, into in merged.items()} | step
+    return merged
 
 
 def _matched(before: Sequence[Part], after: Sequence[Part]) -> Iterator[tuple[str, Part | None, Part | None]]:
@@ -85,25 +71,27 @@ def _matched(before: Sequence[Part], after: Sequence[Part]) -> Iterator[tuple[st
         yield key, old.get(key), new.get(key)
 
 
-def _section(target: str, title: str, old: Mapping[str, str], new: Mapping[str, str]) -> Section:
+def _section(
+    target: str, title: str, old: Mapping[str, str], new: Mapping[str, str], more: tuple[FieldEdit, ...] = ()
+) -> Section:
     edits = tuple(
         FieldEdit(name, word_diff(old.get(name, ""), new.get(name, "")))
         for name in new or old
         if old.get(name, "") != new.get(name, "")
     )
-    return Section(target, title, "changed" if old and new else "added" if new else "removed", edits)
+    return Section(target, title, "changed" if old and new else "added" if new else "removed", edits + more)
 
 
-def _rubric_text(rubric: Rubric, other: Rubric) -> dict[str, str]:
+def _rubric_text(rubric: Rubric) -> dict[str, str]:
+    prompts = {question.key: question.prompt for question in rubric.questions}
     return {
         "Name": rubric.name,
         "Guidance": rubric.guidance,
-        "Figures are split by": rubric.breakdown or "category",
-        "Order of questions": _order(rubric.question_keys, other.question_keys),
+        "Figures are split by": prompts.get(rubric.breakdown, rubric.breakdown or "category"),
     }
 
 
-def _question_text(rubric: Rubric, question: Question | None, other: Question | None) -> dict[str, str]:
+def _question_text(rubric: Rubric, question: Question | None) -> dict[str, str]:
     if question is None:
         return {}
     return {
@@ -114,7 +102,6 @@ def _question_text(rubric: Rubric, question: Question | None, other: Question | 
         "Asked only when": condition_in_words(rubric, question),
         "Guidance": question.guidance,
         "Tie-break rule": question.tie_break,
-        "Order of options": _order(question.option_keys, other.option_keys if other else ()),
     }
 
 
@@ -129,6 +116,8 @@ def _option_text(option: Option | None) -> dict[str, str]:
     }
 
 
-def _order(keys: Sequence[str], others: Sequence[str]) -> str:
-    """Of the keys in both versions only, so that adding or removing a part is not also a reordering."""
-    return ", ".join(key for key in keys if key in others)
+def _order(name: str, earlier: Sequence[str], names: Mapping[str, str]) -> tuple[FieldEdit, ...]:
+    """Of the parts in both versions only, so that adding or removing one is not also a reordering."""
+    was, now = [key for key in earlier if key in names], [key for key in names if key in earlier]
+    old, new = (" · ".join(names[key] for key in keys) for keys in (was, now))
+    return () if was == now else (FieldEdit(name, (Run("removed", f"{old}\n"), Run("added", new))),)

@@ -47,9 +47,16 @@
   window.addEventListener("submit", ({ defaultPrevented, submitter, target }) => {
     if (!defaultPrevented && submitter && target.method === "post") sent = { button: submitter, at: performance.now() };
   });
+  // A page that came back with errors is the answer to a POST, which Back cannot show. This makes Back ask for it anew.
+  window.addEventListener("submit", ({ defaultPrevented, target }) => {
+    const action = new URL(target.getAttribute("action") ?? "", location.href);
+    if (!defaultPrevented && action.pathname === location.pathname) history.replaceState(history.state, "", location.href);
+  });
   window.addEventListener("pageshow", () => (sent = null));
   document.addEventListener("change", (event) => {
     if (event.target.closest("[data-submit-on-change]")) event.target.form?.requestSubmit();
+    // Using a field that belongs to one radio button chooses that button.
+    if (event.target.dataset.checks) document.getElementById(event.target.dataset.checks).checked = true;
   });
   document.addEventListener("click", async (event) => {
     if (event.target.closest("[data-print]")) window.print();

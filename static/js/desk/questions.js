@@ -53,7 +53,7 @@ export function choose(key) {
   input.dispatchEvent(new Event("input", { bubbles: true }));
   const from = current();
   moveOnFrom(input);
-  if (current() !== from && current().dataset.type === "multi" && !isSettled(current())) retyped = current();
+  if (current() !== from && current().matches("[data-takes-several]") && !isSettled(current())) retyped = current();
   return true;
 }
 
@@ -86,9 +86,9 @@ export function moveOnFrom(input) {
 // They say so with Enter, which moves on as it would if the later questions were empty. Returns whether it did.
 export function leaveRetyped() {
   const later = retyped && touched.has(retyped) ? asked().slice(asked().indexOf(retyped) + 1) : [];
-  const next = later.find((other) => other.dataset.type !== "text" && !isSettled(other) && !touched.has(other));
+  const next = later.find((other) => !other.matches("[data-free-text]") && !isSettled(other) && !touched.has(other));
   if (!next) return false;
   focus(next);
-  if (next.dataset.type === "multi") retyped = next;
+  if (next.matches("[data-takes-several]")) retyped = next;
   return true;
 }

@@ -34,7 +34,7 @@ def served(reviewer, project, items):
     return Counter(item for item in rate_all(reviewer, project) if item in items)
 
 
-@pytest.mark.parametrize("round_first", [True])
+@pytest.mark.parametrize("round_first", [True, False])
 def test_each_item_is_served_once_and_the_trial_clears_the_category(project, lead, pair, unrated, round_first):
     if round_first:
         open_round(lead, project, RoundPlan())

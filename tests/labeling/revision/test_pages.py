@@ -39,8 +39,8 @@ def test_the_preview_follows_the_choices_and_saves_nothing(project, pair, draft,
     assert working_copy(project).rubric.changes == Changes()
 
 
-def test_every_kind_of_choice_is_stored_and_shown_again(project, lead, draft, post, client_for):
-    make_item(project, category="drugs")
+def test_every_kind_of_choice_is_stored_and_shown_again(project, lead, pair, draft, post, client_for):
+    rated(project, pair, ("partial",) * 2, category="drugs")
     make_item(project, category="travel")
     edits = {"request": {"prompt": "Help?"}, "reply.partial": None, "reply.rude": {"label": "Rude"}, **TONE}
     draft(edits, wording=["request.safe"])

@@ -245,7 +245,8 @@ def test_publishing_the_same_rubric_again_makes_no_version(project, lead):
     assert (impact.changes, version.number) == ([], 2)
 
 
-def test_a_change_without_its_scope_is_refused_also_in_a_dry_run(project, lead):
+def test_a_change_without_its_scope_is_refused_also_in_a_dry_run(project, lead, pair):
+    rated(project, pair, ("partial",) * 2)
     rubric = edited(project, {"reply": {"tie_break": "Choose partial."}})
     for action in (dry_run, publish):
         with pytest.raises(InputError, match="tie-break rule of reply changed"):

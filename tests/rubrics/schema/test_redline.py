@@ -1,3 +1,6 @@
+from random import Random
+
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -60,4 +63,32 @@ def test_only_the_parts_that_differ_are_listed():
 def test_reordering_options_is_a_change_of_their_question():
     *head, first, second = SOURCE.splitlines()
     [(target, status, fields)] = summary(SOURCE, "\n".join([*head, second, first]))
-    assert (target, status, list(fields)) == ("tier", "changed", ["Order of options"])
+    assert (target, status) == ("tier", "changed")
+    assert fields == {"Order of options": "[-Answer · Redirect\n][+Redirect · Answer]"}
+
+
+def test_a_merge_is_called_one():
+    before = SOURCE + "      - {key: c, label: Decline}\n"
+    assert summary(before, SOURCE + "changes: {merge: {tier.b: [c]}}") == [
+        ("tier.c", "merged", {"Merged into": "Redirect"})
+    ]
+
+
+@pytest.mark.parametrize("ending", ["", "."])
+def test_a_long_text_shows_its_few_edits_and_no_more(ending):
+    words = [f"w{word}{ending * (word % 12 == 11)}" for word in Random(1).choices(range(400), k=1900)]
+    edited = [*words[:700], "new", *words[701:1200], *words[1201:]]
+    runs = word_diff(" ".join(words), " ".join(edited))
+    assert [(run.kind, run.text.strip()) for run in runs if run.kind != "same"] == [
+        ("removed", words[700]),
+        ("added", "new"),
+        ("removed", words[1200]),
+    ]
+
+
+@settings(derandomize=True, database=None, max_examples=40, deadline=None)
+@given(*[st.lists(st.sampled_from(["a b. ", "c", "a c.\n", " ", "d e " * 300]), max_size=12).map("".join)] * 2)
+def test_the_runs_of_long_texts_spell_both(before, after):
+    runs = word_diff(before, after)
+    assert "".join(run.text for run in runs if run.kind != "added") == before
+    assert "".join(run.text for run in runs if run.kind != "removed") == after
