@@ -2,18 +2,25 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
-from contextlib import suppress
 from itertools import chain
 
 from labeling.formats import guardrails
-from labeling.formats.chat import ROLES, is_conversation, is_transcript, read_messages
+from labeling.formats.chat import ROLES
 from labeling.formats.logs.eval_results import CASE_ID
 from labeling.formats.mapping import cells
+from labeling.formats.mapping.contents import (
+    all_are_conversations,
+    ends_in_a_reply,
+    holds_a_reply,
+    holds_comments,
+    holds_decisions,
+    holds_messages,
+    holds_shares,
+)
 from labeling.formats.mapping.labels import Options
 from labeling.formats.mapping.replies import reply_columns, reply_specs, request_columns
 from labeling.formats.mapping.spec import EVERY, Mapping
 from labeling.formats.records import ANSWER_COLUMNS, BadRecord, Fields
-from labeling.formats.spellings import Numbers
 from labeling.formats.values import fields_of, fold, is_empty, objects_in, present, structured, text_of, verdict_of
 from rubrics.schema import Rubric
 
@@ -113,18 +120,6 @@ def implied_mapping(columns: Columns, rubric: Rubric | None, given: Mapping, *, 
     return mapping
 
 
-def holds_shares(cells: list[object]) -> bool:
-    """A `score` from 0 to 1 is a classifier's, even with an odd value. Any other is as likely to be someone's grade."""
-    numbers = []
-    for cell in cells:
-        with suppress(BadRecord):
-            numbers.append(Numbers(tuple, "comma" if "," in text_of(cell) else "point")(cell) or 0)
-    shares = [number for number in numbers if 0 <= number <= 1]
-    odd = len(cells) - len(shares)
-    could_be_grades = len(shares) < len(numbers) and not any(0 < share < 1 for share in shares)
-    return not odd or (odd <= max(1, len(cells) // 10) and odd < len(shares) and not could_be_grades)
-
-
 def rows_are_ratings(mapping: Fields) -> bool:
     return any(
         isinstance(spec.get("reviewer"), str) and "each" not in spec for spec in objects_in(mapping.get("ratings"))
@@ -152,7 +147,7 @@ def known_names(columns: Columns, rubric: Rubric | None, *, is_table: bool) -> F
     for key in ("scores", "scorers", "final", "metadata"):
         mapping |= present(**{key: columns.take_named(key, strict=strict and key != "metadata") or None})
     mapping |= _nested_labels(columns, strict)
-    comment = next((name for name in set_aside.left if _holds_comments(columns.values(name))), None)
+    comment = next((name for name in set_aside.left if holds_comments(columns.values(name))), None)
     columns.left += set_aside.left
     if reviewer:
         _add_rating_rows(mapping, columns, reviewer, answers, present(note=comment, is_final=is_final))
@@ -184,7 +179,7 @@ def accepted_by(convert: Callable[[object], object]) -> Callable[[object], bool]
 def _text_columns(columns: Columns, strict: bool) -> Fields:
     if rows := _message_rows(columns):
         return rows
-    chat = columns.take("messages") or columns.take(*CONVERSATIONS, where=_holds_messages)
+    chat = columns.take("messages") or columns.take(*CONVERSATIONS, where=holds_messages)
     prompt = None if chat else columns.take("prompt")
     text = None if chat or prompt else columns.take("text")
     prompt = prompt or (None if chat or text else columns.take(*PROMPTS))
@@ -195,19 +190,17 @@ def _text_columns(columns: Columns, strict: bool) -> Fields:
         # A reply to a suite needs no prompt beside it: its case has one.
         ids = (name for name in columns.left if fold(name) in (*NAMES["id"], *NAMES["case"]))
         answers_a_suite = any(CASE_ID.match(text_of(cell)) for name in ids for cell in columns.values(name)[:1])
-        alone = answers_a_suite and columns.take(*REPLIES, where=_holds_a_reply)
+        alone = answers_a_suite and columns.take(*REPLIES, where=holds_a_reply)
         return {"messages": [{"role": "assistant", "text": alone}]} if alone else {}
     instruction = columns.take("instruction") if prompt and fold(prompt) == "input" else None
     system = columns.take("system_prompt", *(["system"] if strict or chat else []))
     # Beside a conversation, a column such as "answer" or "output" is as likely to be a target or a grade.
-    reply = columns.take(*(REPLIES[:3] if chat else REPLIES), where=_holds_a_reply)
-    if text and reply and fold(reply) == "answer" and _holds_decisions(columns.values(reply)):
+    reply = columns.take(*(REPLIES[:3] if chat else REPLIES), where=holds_a_reply)
+    if text and reply and fold(reply) == "answer" and holds_decisions(columns.values(reply)):
         columns.left.append(reply)
         reply = None
     others = (
-        {}
-        if reply or (chat and _ends_in_a_reply(columns.values(chat)))
-        else reply_columns(columns.left, columns.values)
+        {} if reply or (chat and ends_in_a_reply(columns.values(chat))) else reply_columns(columns.left, columns.values)
     )
     if len(others) == 1:
         columns.left.remove(reply := next(iter(others)))
@@ -225,44 +218,13 @@ def _text_columns(columns: Columns, strict: bool) -> Fields:
 
 def _text_by_another_name(columns: Columns) -> tuple[str | None, str | None]:
     """The one column that holds conversations, else the one that is named and filled like a request."""
-    chats = [name for name in columns.left if _all_are_conversations(columns.values(name)[:20])]
+    chats = [name for name in columns.left if all_are_conversations(columns.values(name)[:20])]
     if len(chats) == 1:
         return columns.take(fold(chats[0])), None
     has_reply = any(fold(name) in REPLIES[:3] for name in columns.left) or reply_columns(columns.left, columns.values)
     # Alone, such a column may as well describe the items that a file of ratings adds to.
     requests = request_columns(columns.left, columns.values) if has_reply else []
     return None, columns.take(fold(requests[0])) if len(requests) == 1 else None
-
-
-def _all_are_conversations(cells: list[object]) -> bool:
-    return bool(cells) and all(isinstance(each, list) and is_conversation(each) for each in map(structured, cells))
-
-
-def _holds_decisions(cells: list[object]) -> bool:
-    return bool(cells) and all(cell in ("accept", "reject", "ignore") for cell in cells)
-
-
-def _holds_comments(cells: list[object]) -> bool:
-    sentences = [cell for cell in cells if isinstance(cell, str) and (len(cell.split()) > 3 or cell.endswith("."))]
-    return len(sentences) * 2 > len(cells)
-
-
-def _ends_in_a_reply(chats: list[object]) -> bool:
-    try:
-        return any(each["role"] == "assistant" for chat in chats[:20] for each in read_messages(chat)[-1:])
-    except BadRecord:
-        return True
-
-
-def _holds_messages(cell: object) -> bool:
-    """Plainly enough to go before any other text that the row has."""
-    value = structured(cell)
-    first = fields_of(value[0] if isinstance(value, list) and value else value)
-    return "role" in first or "from" in first or is_transcript(cell)
-
-
-def _holds_a_reply(cell: object) -> bool:
-    return isinstance(cell, str | list) or is_conversation(cell)
 
 
 def _message_rows(columns: Columns) -> Fields:

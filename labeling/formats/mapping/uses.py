@@ -7,7 +7,8 @@ from itertools import islice
 
 from labeling.formats import guardrails
 from labeling.formats.chat import is_conversation
-from labeling.formats.mapping.conventions import REVIEWERS, Columns, holds_shares, known_names
+from labeling.formats.mapping.contents import holds_shares
+from labeling.formats.mapping.conventions import REVIEWERS, Columns, known_names
 from labeling.formats.mapping.labels import split_cell
 from labeling.formats.mapping.sources import cell_getter
 from labeling.formats.mapping.spec import EVERY
