@@ -60,11 +60,11 @@ class Connection:
     def post(self, path: str, body: Mapping[str, Any]) -> Any:
         return self.send("POST", path, json=body).json()
 
-    def rows(self, path: str, key: str, **query: Any) -> Iterator[Json]:
+    def pages(self, path: str, **query: Any) -> Iterator[Json]:
         cursor = None
         while True:
             page = self.get(path, **query, cursor=cursor)
-            yield from page[key]
+            yield page
             if (cursor := page["next"]) is None:
                 return
 

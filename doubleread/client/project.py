@@ -62,8 +62,8 @@ class Project:
 
     def items(self, **filters: Any) -> pd.DataFrame:
         """A row per item that the item browser's filters find."""
-        rows = self._connection.rows(f"{self._path}items/", "items", **{"limit": ITEMS_A_PAGE, **filters})
-        frame = frames.frame_of(rows, frames.ITEMS)
+        pages = self._connection.pages(f"{self._path}items/", **{"limit": ITEMS_A_PAGE, **filters})
+        frame = frames.frame_of((row for page in pages for row in page["items"]), frames.ITEMS)
         if hidden := frame["signals_hidden"].sum():
             warnings.warn(
                 f"A round could still offer you {hidden:,} of these items, so their model, run, scores and metadata "
@@ -147,7 +147,13 @@ class Project:
             f"{self._path}{table.replace('_', '-')}/",
             {"limit": ROWS_A_PAGE, "question": question, **filters},
         )
-        frame = frames.frame_of(self._connection.rows(route, table, **query), columns)
+        pages = list(self._connection.pages(route, **query))
+        frame = frames.frame_of((row for page in pages for row in page[table]), columns)
+        if left_out := sum(page["left_out"] for page in pages):
+            warnings.warn(
+                f"{left_out:,} items that you could still rate are left out. include_ratable=True reads them too.",
+                stacklevel=3,
+            )
         if not asked and frame.empty:
             raise ValueError(
                 f"There is no question {question!r}. Use one of: {', '.join(q['key'] for q in questions)}."

@@ -23,6 +23,7 @@ class RowsQuery(serializers.Serializer[Any]):
     since = serializers.DateField(required=False)
     until = serializers.DateField(required=False)
     mask = serializers.BooleanField(default=False, help_text="Mask personal data in notes and written answers.")
+    include_ratable = serializers.BooleanField(default=False, help_text="Also items that you could still rate.")
     reviewer_names = serializers.BooleanField(default=False, help_text="In place of pseudonyms.")
 
 
@@ -59,17 +60,22 @@ class ModelLabelRowSerializer(AnswerRowSerializer):
 
 
 def _page_of(name: str, row: type[AnswerRowSerializer]) -> serializers.Serializer[Any]:
-    fields: dict[str, Any] = {name: row(many=True), "next": serializers.IntegerField(allow_null=True)}
+    fields: dict[str, Any] = {
+        name: row(many=True),
+        "next": serializers.IntegerField(allow_null=True),
+        "left_out": serializers.IntegerField(help_text="Items that you could still rate."),
+    }
     return inline_serializer(f"{row.__name__.removesuffix('Serializer')}Page", fields)
 
 
 class _RowsView(ProjectAPIView):
     def page(self, name: str) -> Response:
         query = self.validated(RowsQuery, self.request.query_params)
-        where = {"questions": query.pop("question"), "cursor": query.pop("cursor"), "limit": query.pop("limit")}
+        where = {key: query.pop(key) for key in ("cursor", "limit", "include_ratable")}
+        where["questions"] = query.pop("question")
         options = Options(categories=query.pop("category"), models=query.pop("model"), runs=query.pop("run"), **query)
         page = read_page(self.actor, self.project, name, options, **where)
-        return Response({name: page.rows, "next": page.next})
+        return Response({name: page.rows, "next": page.next, "left_out": page.left_out})
 
 
 class RatingsView(_RowsView):

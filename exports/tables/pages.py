@@ -13,6 +13,7 @@ from exports.datasets.masking import Masker
 from exports.datasets.options import Options
 from exports.datasets.reading import Candidate, add_messages, raw_time, read_candidates
 from exports.datasets.reviewers import reviewers_of
+from labeling.helpers.blindness import on_offer, still_to_rate
 from labeling.models import Answer, FinalLabel, Item, ModelLabel
 from labeling.models.items import hidden_imports
 from rubrics.models import RubricVersion
@@ -30,6 +31,7 @@ _OF_ITEM = {"id": "source_id", "model": "model", "run": "run", "category": "cate
 class Page(NamedTuple):
     rows: list[Row]
     next: int | None
+    left_out: int  # items that the reader could still rate
 
 
 @dataclass(frozen=True)
@@ -47,6 +49,11 @@ class Table(NamedTuple):
     read: Callable[[_Source, QuerySet[Any]], Iterator[Row]]
     reveals_answers: bool
 
+    def hidden_from(self, reader: User, project: Project) -> Q:
+        if self.reveals_answers:
+            return still_to_rate(reader, project)
+        return Q(pk__in=[]) if project.show_machine_signals else on_offer(reader, project)
+
 
 def read_page(
     actor: User,
@@ -57,8 +64,9 @@ def read_page(
     questions: Collection[str] = (),
     cursor: int = 0,
     limit: int,
+    include_ratable: bool = False,
 ) -> Page:
-    """About `limit` rows: an item's rows stay together. As with an export, the reader gives up rating these items."""
+    """About `limit` rows: an item's rows stay together. The reader gives up rating the items that they read."""
     require(actor, Permission.MANAGE, project)
     table = TABLES[name]
     with read_snapshot():
@@ -68,6 +76,9 @@ def read_page(
         stored = table.stored().filter(Q(question__in=questions) if questions else Q())
         edge = _last_item(stored, wanted, limit)
         wanted = wanted.filter(pk__lte=edge) if edge else wanted
+        ratable = Q(pk__in=[]) if include_ratable else table.hidden_from(actor, project)
+        left_out = wanted.filter(ratable).count()
+        wanted = wanted.exclude(ratable) if left_out else wanted
         stored = stored.filter(item__in=wanted)
         described = raw_rows(wanted.filter(pk__in=stored.values("item")).values_list("pk", *_OF_ITEM.values()))
         items = {row[0]: dict(zip(("number", *_OF_ITEM), row, strict=True)) for row in described}
@@ -78,7 +89,7 @@ def read_page(
     if table.reveals_answers and can(actor, Permission.REVIEW, project):
         disclose_items(actor, project, items)
     audit(actor, "rows.read", project, table=name, rows=len(rows), masked=bool(options.mask))
-    return Page(rows, edge)
+    return Page(rows, edge, left_out)
 
 
 def _last_item(stored: QuerySet[Any], wanted: QuerySet[Item], limit: int) -> int | None:

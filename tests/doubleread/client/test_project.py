@@ -104,13 +104,15 @@ def test_rows_are_given_out_as_an_export_would_be(clinic, connect, project, lead
     erase_now(lead, project, Target(item=erased.pk))
     with pytest.warns(UserWarning, match="could still offer you"):
         clinic.items()
+    with pytest.warns(UserWarning, match="1 items that you could still rate"):
+        assert (clinic.ratings().empty, Disclosure.objects.exists()) == (True, False)
 
-    masked = connect(lead, "read").project("clinic").ratings(mask=True)
+    masked = connect(lead, "read").project("clinic").ratings(mask=True, include_ratable=True)
 
     assert list(masked["number"]) == [kept.pk]
     assert ("jo@" in masked["note"].iloc[0], "jo@" in clinic.ratings()["note"].iloc[0]) == (False, True)
     assert list(Disclosure.objects.values_list("user", "item")) == [(lead.pk, kept.pk)]
-    assert AuditEvent.objects.filter(action="rows.read", actor=lead).count() == 2
+    assert AuditEvent.objects.filter(action="rows.read", actor=lead).count() == 3
     with pytest.raises(DoublereadError, match="Your role") as refusal:
         connect(adjudicator).project("clinic").ratings()
     assert refusal.value.status == 403
