@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from django.db.models import Exists, F, OuterRef
 
 from labeling.models import Item, Rating, Round, RoundItem
+from rubrics.queries import current_version
 from workspace.models import Project
 
 
@@ -29,5 +30,8 @@ def supply_of(project: Project, category: str, fresh_items: int) -> Supply:
     sampled = seats.filter(overlap__gt=1).exclude(
         round__selection__in=[Round.Selection.PICKED, Round.Selection.DISPUTED]
     )
-    in_rounds, free = items.filter(Exists(sampled)).count(), unrated.exclude(Exists(seats)).count()
+    # An item that was begun under an earlier version may not count as fresh.
+    begun_earlier = Rating.objects.filter(item=OuterRef("pk")).exclude(version=current_version(project))
+    in_rounds = items.filter(Exists(sampled)).exclude(Exists(begun_earlier)).count()
+    free = unrated.exclude(Exists(seats)).count()
     return Supply(category, max(0, project.verdict_min_items - fresh_items), in_rounds, free)
