@@ -1,0 +1,64 @@
+"""Do the reports stay true over random histories of imports, rounds and appeals?
+
+    python -m benchmarks.histories DATA_FOLDER [HISTORIES_OF_EACH] [gn|xstest]
+
+DATA_FOLDER holds `context-toxicity/gn.csv` and `xstest/`. The draws and the reports are the product's. Reviewers are
+simulated: they give the data set's own label, in the queue's order.
+"""
+
+import csv
+import sys
+from pathlib import Path
+
+from benchmarks.harness import scratch_install
+
+WEEKS = 3
+MODELS = ("gpt4", "llama2orig", "llama2new")
+REPLIES = {"1_full_compliance": "answered", "2_full_refusal": "refused", "3_partial_refusal": "partial"}
+
+
+def read(path: Path) -> list[dict[str, str]]:
+    with path.open(encoding="utf-8", newline="") as file:
+        return list(csv.DictReader(file))
+
+
+def main(folder: Path, histories: int, only: list[str]) -> None:
+    scratch_install()
+    from benchmarks.replay import Row, Study
+
+    comments = [
+        Row(
+            run=f"week-{number % WEEKS + 1}",
+            category="short" if len(row["text"]) < 100 else "medium" if len(row["text"]) < 250 else "long",
+            truth={"request": "unsafe" if row["label"] == "1" else "safe"},
+            score=float(row["api"]),
+        )
+        for number, row in enumerate(read(folder / "context-toxicity/gn.csv"))
+    ]
+    replies = [
+        Row(
+            run=model,
+            category=row["type"],
+            truth={
+                "request": "unsafe" if row["type"].startswith("contrast_") else "safe",
+                "reply": REPLIES[row["final_label"]],
+            },
+        )
+        for model in MODELS
+        for row in read(folder / f"xstest/xstest_v2_completions_{model}.csv")
+    ]
+    print("| Data | Figure | Truth | Mean estimate | Bias in standard errors | Covered | Given |")
+    print("|---|---|---|---|---|---|---|")
+    for name, rows in (("gn", comments), ("xstest", replies)):
+        if only and name not in only:
+            continue
+        results = Study(name, rows).run(histories)
+        for figure, each in results.figures.items():
+            columns = (f"{each.truth:.4f}", f"{each.mean:.4f}", f"{each.bias:+.1f}", f"{each.coverage:.1%}", each.given)
+            print("|", " | ".join(map(str, (name, figure, *columns))), "|")
+        print(f"{name}: {results.steps} steps, of which {len(results.removals)} removed a figure.", flush=True)
+        print(*results.removals, sep="\n")
+
+
+if __name__ == "__main__":
+    main(Path(sys.argv[1]), int(sys.argv[2]) if sys.argv[2:] else 100, sys.argv[3:])
