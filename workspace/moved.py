@@ -57,6 +57,7 @@ MODULES = {
 
 # Names that left a module which is still there.
 NAMES = {
+    "labeling.helpers.samples.in_sample": "labeling.items.evidence.in_sample",
     "labeling.intake.starting.fitting_rubric_name": "labeling.intake.fitting.fitting_rubric_name",
     "labeling.agreement.judging.thresholds_of": "labeling.helpers.thresholds.thresholds_of",
     "labeling.agreement.tasks.refresh_count": "labeling.figures.tasks.refresh_count",

@@ -1,0 +1,23 @@
+import pytest
+
+from doubleread.demo.loading import load_projects
+from tests import factories
+from workspace.accounts.actions import command_line_actor
+
+
+@pytest.fixture
+def demo(transactional_db):
+    return dict(zip(("refusals", "guardrail"), load_projects(command_line_actor()), strict=True))
+
+
+def test_the_main_reports_open_with_their_answer_and_fold_their_long_tables(demo, page_for, report):
+    for kind, project in demo.items():
+        browser = page_for(factories.make_member(project, "lead"))
+        browser.goto(f"/p/{project.slug}/reports/{kind}/")
+        answer = browser.get_by_text(report(project, kind).answer, exact=True).bounding_box()
+        assert answer["y"] + answer["height"] < 400
+        fold = browser.locator("details.report-fold:has(table)").first
+        assert not fold.locator("table").is_visible()
+        fold.locator("summary").click()
+        fold.locator("a.figure").first.click()
+        browser.wait_for_url("**/items/**")
