@@ -23,7 +23,7 @@ _ROUTES = {
         openid_connect_login openid_connect_callback socialaccount_login_cancelled
     """,
     SIGNED_IN: """
-        projects demo-remove own-account tokens token-revoke
+        projects own-account tokens token-revoke
         account_reauthenticate account_change_password account_set_password
         mfa_reauthenticate mfa_activate_totp mfa_deactivate_totp
         mfa_view_recovery_codes mfa_generate_recovery_codes mfa_download_recovery_codes
@@ -65,6 +65,7 @@ _ROUTES = {
         project-token-revoke api-tokens api-token
         audit-log members member-change invitation-revoke job job-cancel
         rubric-restore rubric-edit rubric-preview rubric-edit-yaml rubric-draft rubric-draft-download
+        demo-remove
         rubric-approve rubric-discard rubric-publish publication trials trial trial-stop worked-example
         imports import-new import import-prepare import-retry import-undo import-population import-rejects
         import-mapping saved-mapping
