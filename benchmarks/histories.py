@@ -8,9 +8,14 @@ simulated: they give the data set's own label, in the queue's order.
 
 import csv
 import sys
+from functools import partial
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from benchmarks.harness import scratch_install
+
+if TYPE_CHECKING:
+    from benchmarks.replay import Results
 
 WEEKS = 3
 MODELS = ("gpt4", "llama2orig", "llama2new")
@@ -47,17 +52,21 @@ def main(folder: Path, histories: int, only: list[str]) -> None:
         for model in MODELS
         for row in read(folder / f"xstest/xstest_v2_completions_{model}.csv")
     ]
-    print("| Data | Figure | Truth | Mean estimate | Bias in standard errors | Covered | Given |")
-    print("|---|---|---|---|---|---|---|")
     for name, rows in (("gn", comments), ("xstest", replies)):
-        if only and name not in only:
-            continue
-        results = Study(name, rows).run(histories)
-        for figure, each in results.figures.items():
-            columns = (f"{each.truth:.4f}", f"{each.mean:.4f}", f"{each.bias:+.1f}", f"{each.coverage:.1%}", each.given)
-            print("|", " | ".join(map(str, (name, figure, *columns))), "|")
-        print(f"{name}: {results.steps} steps, of which {len(results.removals)} removed a figure.", flush=True)
-        print(*results.removals, sep="\n")
+        if name in only or not only:
+            Study(name, rows).run(histories, partial(show, name, histories))
+
+
+def show(name: str, histories: int, done: int, results: "Results") -> None:
+    """The result so far, after every tenth history."""
+    if done % 10 and done < histories:
+        return
+    print(f"\n{name}: {done} histories and {results.steps} steps, of which {len(results.removals)} removed a figure.")
+    print("| Figure | Truth | Mean estimate | Bias in standard errors | Covered | Given |\n|---|---|---|---|---|---|")
+    for figure, each in results.figures.items():
+        columns = (f"{each.truth:.4f}", f"{each.mean:.4f}", f"{each.bias:+.1f}", f"{each.coverage:.1%}", each.given)
+        print("|", " | ".join(map(str, (figure, *columns))), "|")
+    print(*results.removals, sep="\n", flush=True)
 
 
 if __name__ == "__main__":

@@ -110,7 +110,7 @@ class Study:
         self.numbers = {pk: int(number) for pk, number in items}
         self.rows = {pk: rows[number] for pk, number in self.numbers.items()}
 
-    def run(self, histories: int) -> Results:
+    def run(self, histories: int, report: Callable[[int, Results], None] | None = None) -> Results:
         results = Results({name: Figure(truth) for name, truth in _truths(list(self.rows.values())).items()})
         for seed in range(histories):
             with transaction.atomic():
@@ -125,6 +125,8 @@ class Study:
                 for name, estimate in before.items():
                     results.figures[name].estimates.append(estimate)
                 transaction.set_rollback(True)
+            if report:
+                report(seed + 1, results)
         return results
 
     def estimates(self) -> dict[str, Estimate]:
