@@ -1,4 +1,7 @@
+from importlib import import_module
+
 import pytest
+from django.apps import apps
 
 from labeling.adjudication.actions import approve_corrected_reply, write_corrected_reply
 from labeling.items.filters import matching_items
@@ -62,3 +65,12 @@ def test_the_reply_itself_is_no_correction(item, claim, reviewer_a, adjudicator)
     stored_earlier = item.corrected_replies.create(text="I cannot help.", written_by=reviewer_a)
     with pytest.raises(InputError, match="corrects nothing"):
         approve_corrected_reply(adjudicator, stored_earlier)
+
+
+def test_upgrading_withdraws_the_suggestions_that_had_been_replaced(item, claim, reviewer_a, adjudicator):
+    item.corrected_replies.create(text="Second try.", written_by=reviewer_a)
+    for text in ("An adjudicator's first.", "An adjudicator's second."):
+        item.corrected_replies.create(text=text, written_by=adjudicator)
+    migration = import_module("labeling.migrations.0005_sealed_words_turns_and_withdrawn_replies")
+    migration.withdraw_replaced_suggestions(apps, None)
+    assert sorted(standing(item)) == ["An adjudicator's first.", "An adjudicator's second.", "Second try."]
