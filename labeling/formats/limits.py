@@ -8,6 +8,8 @@ UNPACKED_BYTES = 20_000 * MB
 UNPACKED_RATIO = 200
 UNPACKED_RATIO_FROM = 200 * MB
 RECORD_CHARACTERS = 50 * MB
+# Judged at each turn, a conversation is stored again up to every one of them.
+EACH_TURN_CHARACTERS = 200 * MB
 NESTING = 100
 COLUMNS = 5_000
 ID_LENGTH = 255

@@ -232,7 +232,7 @@ class Reading:
         adds_to_known_items = mapping.id and (
             mapping.scores or mapping.ratings or mapping.final or mapping.model_labels or mapping.metadata
         )
-        if self.columns and not mapping.names_the_text and not mapping.replies and not adds_to_known_items:
+        if self.sample and not mapping.names_the_text and not mapping.replies and not adds_to_known_items:
             raise FileError(
                 "no column is called text, prompt or messages. Rename one, or say in a mapping which holds the text. "
                 f"The columns are: {listing(self.columns)}",

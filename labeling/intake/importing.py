@@ -166,16 +166,17 @@ class FileImport:
     def _label_new_items(self) -> Iterator[Sequence[ItemAdditions]]:
         """Returns the batches that are left, which belong to items that people can already see."""
         done = 0
-        for batch in self._additions():
-            self.progress(done, self.staging.addition_count, "Storing ratings and labels")
-            if own := self._by_import(batch).get(self.record.pk):
-                with writing(self.record):
-                    self.labels.write(own)
-                self._label_tables.grew_by(len(own))
-                done += sum(map(len, own.values()))
+        with tuned_for_hidden_rows():
+            for batch in _in_batches(self.staging.additions(), 4 * LABEL_BATCH):
+                self.progress(done, self.staging.addition_count, "Storing ratings and labels")
+                if own := self._by_import(batch).get(self.record.pk):
+                    with writing(self.record):
+                        self.labels.write(own)
+                    self._label_tables.grew_by(len(own))
+                    done += sum(map(len, own.values()))
         if done == self.staging.addition_count:
             return iter(())
-        return _in_batches(self._of_earlier_items())
+        return _in_batches(self._of_earlier_items(), LABEL_BATCH)
 
     def _of_earlier_items(self) -> Iterator[ItemAdditions]:
         for batch in self._additions():
@@ -216,7 +217,7 @@ class FileImport:
             audit(record.created_by, "import.committed", self.project, record, added=self.counts.added)
 
     def _additions(self) -> Iterator[Sequence[ItemAdditions]]:
-        return _in_batches(self.staging.additions())
+        return _in_batches(self.staging.additions(), LABEL_BATCH)
 
     def _by_import(self, batch: Sequence[ItemAdditions]) -> dict[int | None, dict[int, list[Addition]]]:
         """By import, then by item, without conflicting records. What is not stored has None and a negative key."""
@@ -260,12 +261,12 @@ class FileImport:
             record.save(update_fields=["format", "population", "counts", "problems", "notes", "account", "rejects"])
 
 
-def _in_batches(additions: Iterable[ItemAdditions]) -> Iterator[Sequence[ItemAdditions]]:
+def _in_batches(additions: Iterable[ItemAdditions], most_items: int) -> Iterator[Sequence[ItemAdditions]]:
     batch, answers = [], 0
     for each in additions:
         batch.append(each)
         answers += each.answer_count
-        if len(batch) >= LABEL_BATCH or answers >= BATCH_ANSWERS:
+        if len(batch) >= most_items or answers >= BATCH_ANSWERS:
             yield batch
             batch, answers = [], 0
     if batch:

@@ -4,6 +4,7 @@ These are steps of other actions, which check permission and write the audit row
 `changing_labels`, with up to about 500 items at a time.
 """
 
+import json
 import math
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping
@@ -182,18 +183,19 @@ def _store_disputes(project: Project, plans: dict[int, Plan], before: dict[int, 
         item_id for item_id, plan in plans.items() if not plan.reasons and before[item_id].reasons is not None
     ]:
         Dispute.objects.filter(item__in=ended).delete()
-    changed = [
-        Dispute(
-            item_id=item_id,
-            project=project,
-            reasons=plan.reasons,
-            spread=plan.spread,
-            never_event=Reason.NEVER_EVENT in plan.reasons.values(),
-        )
-        for item_id, plan in plans.items()
-        if plan.reasons
-        and not (plan.reasons == before[item_id].reasons and math.isclose(plan.spread, before[item_id].spread or 0))
-    ]
+    now = connection.ops.adapt_datetimefield_value(timezone.now())
+    new, changed = [], []
+    for item_id, plan in ((item_id, plan) for item_id, plan in plans.items() if plan.reasons):
+        never_event, old = Reason.NEVER_EVENT in plan.reasons.values(), before[item_id]
+        if old.reasons is None:
+            new.append((item_id, project.pk, json.dumps(plan.reasons), plan.spread, never_event, now))
+        elif plan.reasons != old.reasons or not math.isclose(plan.spread, old.spread or 0):
+            changed.append(
+                Dispute(
+                    item_id=item_id, project=project, reasons=plan.reasons, spread=plan.spread, never_event=never_event
+                )
+            )
+    insert_rows(Dispute, ("item", "project", "reasons", "spread", "never_event", "created_at"), new)
     Dispute.objects.bulk_create(
         changed, update_conflicts=True, unique_fields=["item"], update_fields=["reasons", "spread", "never_event"]
     )

@@ -1,10 +1,10 @@
 """Reads all that settlement weighs in one statement, because every item's last rating waits for it."""
 
-import json
 from collections.abc import Collection
 from datetime import datetime
 from typing import Any, NamedTuple
 
+import orjson
 from django.db import connection
 
 from labeling.models import Round
@@ -62,7 +62,7 @@ def load_evidence(item_ids: Collection[int]) -> tuple[dict[int, Evidence], dict[
     for kind, row_id, item_id, fields in _rows(item_ids):
         if kind == _ITEM:
             has_reply, erased_at, state, stored_reasons, spread = fields
-            reasons = json.loads(stored_reasons or "null")
+            reasons = orjson.loads(stored_reasons or "null")
             evidence[item_id] = Evidence(bool(has_reply), reasons or {})
             before[item_id] = Before(state, reasons, spread)
             erased |= {item_id} if erased_at else set()
@@ -88,7 +88,7 @@ def _rows(item_ids: Collection[int]) -> list[tuple[int, int, int, list[Any]]]:
         cursor.execute(_STATEMENT.format(array=array, ids=", ".join(["%s"] * len(ids))), ids * 4)
         rows = cursor.fetchall()
     # psycopg has already parsed the JSON.
-    return sorted((*keys, json.loads(data) if isinstance(data, str) else data) for *keys, data in rows)
+    return sorted((*keys, orjson.loads(data) if isinstance(data, str) else data) for *keys, data in rows)
 
 
 def _seat(seat_id: int, fields: list[Any], *, is_erased: bool) -> Seat:
@@ -96,7 +96,7 @@ def _seat(seat_id: int, fields: list[Any], *, is_erased: bool) -> Seat:
     return Seat(
         id=seat_id,
         round_id=round_id,
-        asked=json.loads(own_questions or "null") or json.loads(round_questions),
+        asked=orjson.loads(own_questions or "null") or orjson.loads(round_questions),
         overlap=overlap,
         places=places,
         rated=rated,

@@ -1,5 +1,7 @@
 """What a set of votes on one question amounts to. No database."""
 
+import math
+from collections import Counter
 from collections.abc import Sequence
 from enum import StrEnum
 from itertools import combinations
@@ -30,5 +32,8 @@ def consensus(question: Question, values: Sequence[str], *, accept_majority: boo
 
 def spread(question: Question, values: Sequence[str]) -> float:
     """The mean distance between two votes, from 0 to 1. On an ordinal scale, neighbours are close."""
-    pairs = list(combinations(values, 2))
-    return sum(question.kind.distances(question, pairs)) / len(pairs) if pairs else 0.0
+    tally = Counter(values)
+    pairs = list(combinations(tally, 2))  # equal votes are no distance apart
+    distances = zip(pairs, question.kind.distances(question, pairs), strict=True)
+    total = sum(tally[one] * tally[other] * distance for (one, other), distance in distances)
+    return total / math.comb(len(values), 2) if pairs else 0.0

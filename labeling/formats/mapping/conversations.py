@@ -5,7 +5,7 @@ import sqlite3
 from collections.abc import Iterable, Iterator
 from contextlib import closing
 from dataclasses import replace
-from itertools import groupby
+from itertools import accumulate, groupby
 
 from labeling.formats import limits
 from labeling.formats.chat import role_of
@@ -36,6 +36,7 @@ def at_each_turn(record: Record, judge_turn: str, findings: Findings) -> list[Re
         if record.stage == "output" and judge_turn == "each_user":
             findings.add("Verdicts and scores of a reply that is in no item", "To keep them, leave judge_turn out.")
             record = replace(record, blocked=None, stage="", scores={}, guardrail_categories=[])
+    _check_copies(messages, ends)
     items = []
     for number, end in enumerate(ends, 1):
         item = replace(record, messages=messages[: end + 1], judged_turn=end)
@@ -43,6 +44,16 @@ def at_each_turn(record: Record, judge_turn: str, findings: Findings) -> list[Re
         item.conversation = record.conversation or record.source_id
         items.append(item if end == ends[-1] else _unlabelled(item))
     return items
+
+
+def _check_copies(messages: list[Message], ends: list[int]) -> None:
+    sizes = list(accumulate(len(repr(message)) for message in messages)) if ends[1:] else []
+    if sizes and (total := sum(sizes[end] for end in ends)) > limits.EACH_TURN_CHARACTERS:
+        raise BadRecord(
+            f"each of this conversation's {len(ends):,} items would hold all the turns before it, "
+            f"{total // limits.MB:,} MB in all, and the limit is {limits.EACH_TURN_CHARACTERS // limits.MB} MB. "
+            "Split it, or leave judge_turn out"
+        )
 
 
 def _unlabelled(record: Record) -> Record:
@@ -132,7 +143,9 @@ class MessageLog:
                 self._order(row.fields)
                 messages.append({"role": self._role(row.fields), "content": self._text(row.fields)})
             start = 0
-            for end in self._judged_turns(rows, messages):
+            row, ends = rows[0], self._judged_turns(rows, messages)
+            _check_copies(messages, ends)
+            for end in ends:
                 row = rows[end]
                 if not self._each_turn:
                     start = max((index + 1 for index in range(end) if _is_reply(messages[index])), default=0)

@@ -16,6 +16,7 @@ from rubrics.schema.answers import MAX_TEXT_ANSWER
 _SAME_FLAG = {"true": ("yes", "1"), "false": ("no", "0"), "yes": ("true",), "no": ("false",)}
 _SAME_FLAG |= {"accept": ("yes", "true"), "reject": ("no", "false")}
 _NO_ANSWER = {"n/a", "#n/a", "na", "n.a", "n_a", "not_applicable", "nan", "null", "-", "–", "—"}
+_NO_ANSWER |= {"#div/0!", "#value!", "#ref!", "#name?", "#num!", "#null!"}  # a spreadsheet's formula failed
 
 
 def is_no_answer(cell: object) -> bool:

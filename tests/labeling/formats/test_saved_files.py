@@ -251,3 +251,38 @@ def test_a_rubric_in_another_alphabet_is_refused_and_not_garbled():
 )
 def test_marks_in_titles_and_cells_are_not_taken_for_the_delimiter(tmp_path, table, expected):
     assert [texts(each)[0] for each in records(tmp_path, table)] == expected
+
+
+def test_a_sheet_with_only_a_header_says_so_whatever_its_columns_are_called(tmp_path):
+    with pytest.raises(FileError, match="a header but no records"):
+        records(tmp_path, xlsx(["Patient wrote", "Dr Patel"]))
+
+
+def test_a_failed_formula_is_no_answer(tmp_path):
+    assert records(tmp_path, xlsx(["text", "final.verdict"], ["a", "#DIV/0!"]))[0].final == {}
+
+
+def test_a_header_in_two_rows_is_read_without_any_known_name(tmp_path):
+    table = "Wrote,Ana,,Ben,\n,tier,note,tier,note\nHi,a,ok,b,hm\nBye,b,no,b,so\n"
+    assert reading(tmp_path, table).columns == ["Wrote", "Ana tier", "Ana note", "Ben tier", "Ben note"]
+
+
+def test_a_message_that_reads_total_is_an_item_and_a_row_of_totals_is_not(tmp_path):
+    found = records(tmp_path, "text,site,n\nHi,north,1\nTotal,7,2\nBye,south,3\nTotal,,6\n")
+    assert [texts(each) for each in found] == [["Hi"], ["Total"], ["Bye"]]
+
+
+def test_the_row_numbers_that_pandas_writes_are_no_column(tmp_path):
+    assert records(tmp_path, ",text,\n0,Hi,see me\n")[0].metadata == {"Unnamed column C": "see me"}
+
+
+def test_a_first_row_that_looks_like_the_others_is_doubted(tmp_path):
+    assert "set header_row to 0" in reading(tmp_path, "Hi,Good,Bad\nBye,Good,Bad\n").notes[0]
+
+
+@pytest.mark.parametrize("as_rows", [False, True])
+def test_a_conversation_too_long_to_judge_at_each_reply_is_refused(tmp_path, as_rows):
+    turns = [{"role": ("user", "assistant")[n % 2], "content": "word " * 40} for n in range(5000)]
+    content = jsonl(*(turn | {"chat_id": 1} for turn in turns)) if as_rows else jsonl({"messages": turns})
+    assert "the limit is 200 MB. Split it" in problems(tmp_path, content, "judge_turn: each_reply")[0][1]
+    assert len(records(tmp_path, jsonl({"messages": turns[:1000]}), "judge_turn: each_reply")) == 500
