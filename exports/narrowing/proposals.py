@@ -10,6 +10,7 @@ from django.db.models import Exists, F, OuterRef, Q, QuerySet
 
 from exports.reports.options import ReportOptions
 from exports.reports.queries import get_report
+from labeling.helpers.samples import EVERYTHING
 from labeling.items.filters import clean_filters
 from labeling.models import Round, RoundItem
 from labeling.rounds.cost import PROPOSED_SAMPLE, hours_for, in_words, margin_in_words
@@ -88,8 +89,8 @@ def proposals_for(actor: User, project: Project, kind: str, options: ReportOptio
     data: Mapping[str, Any] = get_report(actor, project, kind, options, allow_stale=True).value.data
     designs = list(_designs(actor, project, options, data))
     running = set(under_way(project).values_list("name", flat=True))
-    doubts = (doubt for doubt in _doubts(data, MAIN_MEASURES[kind]) if _round_name(doubt.measure) not in running)
-    best = (_best(doubt, designs) for doubt in doubts)
+    doubts = _doubts(data, MAIN_MEASURES[kind], designs[0])
+    best = (_best(doubt, designs) for doubt in doubts if _round_name(doubt.measure) not in running)
     return [replace(each, hours=hours_for(project, each.items * each.plan.overlap)) for each in best if each]
 
 
@@ -140,9 +141,13 @@ class _Design:
         return Proposal(doubt, plan, self.way, sum(drawn.values()), expected.n, margin)
 
 
-def _doubts(data: Mapping[str, Any], main: tuple[str, ...]) -> Iterator[Doubt]:
+def _doubts(data: Mapping[str, Any], main: tuple[str, ...], at_random: _Design) -> Iterator[Doubt]:
     rates, ceilings = data.get("overall", data), data["ceilings"]
-    unreached = data["scope"]["unreached"] / (data["scope"]["items"] or 1)
+    scope, outside = data["scope"], data["scope"]["unreached"]
+    # Until something is sampled, a report counts the items that are in no round as unsettled.
+    if scope["sample"] == [EVERYTHING] and any(rates[key]["unsettled"] for key in main) and at_random.outlook:
+        outside = at_random.outlook.sizes.total()
+    unreached = min(1.0, outside / (scope["items"] or 1))
     for key in dict.fromkeys([*ceilings, *main]):
         rate, ceiling = rates[key], ceilings.get(key)
         margin = rate["ci"] and (rate["ci"][1] - rate["ci"][0]) / 2

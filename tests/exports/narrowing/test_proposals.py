@@ -93,3 +93,11 @@ def test_a_week_that_no_sample_has_reached_gets_a_round(review, command, tmp_pat
     rows = [{"text": f"Later {number}", "blocked": number % 12 == 0, "scores": {"v1": 0.1}} for number in range(3000)]
     command("import", "clinic", write_rows(tmp_path / "next.jsonl", rows))
     assert "take in items that no sample has reached" in proposals(command)["false_block"]["summary"]
+
+
+def test_traffic_in_no_round_gets_one_though_the_labelled_part_is_narrow(project, command, tmp_path):
+    rows = [{"prompt": f"Question {number}?", "reply": "Yes."} for number in range(300)]
+    known = [row | {"final": {"request": "safe", "reply": "answered"}} for row in rows[:100]]
+    command("import", "clinic", write_rows(tmp_path / "chats.jsonl", known + rows[100:]))
+    [proposal, *_] = command("narrow", "clinic", "refusals", "--json")["proposals"]
+    assert (proposal["measure"], "no sample has reached" in proposal["summary"]) == ("over_refusal", True)
