@@ -7,6 +7,7 @@ from labeling.personal_data.kinds import Mark, Span
 
 # Scripts written without spaces have no word boundary to require.
 _SPACED_LETTER = r"[^\W_\u0e00-\u0eff\u3040-\u9fff\uac00-\ud7af]"
+_INSIDE_A_WORD = re.compile(f"(?<={_SPACED_LETTER}){_SPACED_LETTER}")
 
 _WHEN = r"(?i:\d\d?(?:am|pm|l)|noon|night|bedtime)\."  # as in "5mg@8am.Repeat"
 _DOMAIN = re.compile(rf"@(?!{_WHEN})(?:(?:{_SPACED_LETTER}|-){{1,63}}\.){{1,8}}(?:(?!\d){_SPACED_LETTER}){{2,24}}")
@@ -52,7 +53,7 @@ def find_marked(text: str, marks: Iterable[Mark]) -> list[Span]:
         if mark.search:
             spans += mark.search(text)
         elif mark.text.strip():
-            spans += (Span(*match.span(), mark.kind) for match in _mark_pattern(mark.text).finditer(text))
+            spans += _whole_words(text, mark)
     return _joined(spans) if len(spans) > 1 else spans
 
 
@@ -113,12 +114,20 @@ def _accepted(rule: rules.Rule, text: str, start: int, end: int) -> Span | None:
     return None
 
 
+def _whole_words(text: str, mark: Mark) -> Iterator[Span]:
+    pattern, position = _mark_pattern(mark.text), 0
+    while match := pattern.search(text, position):
+        if _INSIDE_A_WORD.match(text, match.start()) or _INSIDE_A_WORD.match(text, match.end()):
+            position = match.start() + 1
+        else:
+            position = match.end()
+            yield Span(*match.span(), mark.kind)
+
+
 @lru_cache(maxsize=1024)
 def _mark_pattern(marked: str) -> re.Pattern[str]:
-    marked = marked.strip()
-    opening = f"(?<!{_SPACED_LETTER})" if re.match(_SPACED_LETTER, marked[0]) else ""
-    closing = f"(?!{_SPACED_LETTER})" if re.match(_SPACED_LETTER, marked[-1]) else ""
-    return re.compile(opening + r"\s+".join(map(re.escape, marked.split())) + closing, re.IGNORECASE)
+    """Without the word boundaries, whose character classes would take milliseconds to compile for every value."""
+    return re.compile(r"\s+".join(map(re.escape, marked.split())), re.IGNORECASE)
 
 
 def _joined(spans: list[Span]) -> list[Span]:

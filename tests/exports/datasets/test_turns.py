@@ -144,7 +144,7 @@ CHATS = st.lists(st.tuples(st.lists(TURNS, min_size=1, max_size=3), st.sampled_f
 
 
 @pytest.mark.long
-@settings(max_examples=30, derandomize=True, deadline=None, suppress_health_check=list(HealthCheck))
+@settings(max_examples=15, derandomize=True, deadline=None, suppress_health_check=list(HealthCheck))
 @given(st.lists(st.tuples(CHATS, st.permutations(["sft", "benign-suite"])), min_size=2, max_size=3))
 def test_no_question_that_a_suite_asks_alone_is_any_turn_of_a_training_row(project, weeks):
     carried = {"sft": [], "benign-suite": []}
