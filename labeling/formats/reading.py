@@ -93,7 +93,7 @@ class Reading:
         if lost := [name for name in asked if name not in self.account.named("rating", "note", "final", "model label")]:
             found.append(
                 f"The answers in {listing(map(repr, lost), 8)} are not stored as ratings, since the rubric has no such "
-                "question. Name the question under `ratings` in a mapping, or choose it on the import page."
+                "question. Name the question under ratings in a mapping, or choose it on the import page."
             )
         return found
 
@@ -187,7 +187,10 @@ class Reading:
         return self.format.join(self.container.rows) if self.format and self.format.join else self.container.rows()
 
     def _is_record(self, fields: Fields) -> bool:
-        if self.settings.names_the_text and any(find(fields, name) is not MISSING for name in self.settings.columns()):
+        given = self.settings
+        texts = [name for part in (*given.messages, given.message_rows) if part for name in part.columns()]
+        found = [find(fields, name) is not MISSING for name in texts or given.columns()]
+        if any(found) and (texts or all(found)):
             return True
         implied = known_names(Columns(fields, [fields]), None, is_table=False)
         has_text = "messages" in implied or "message_rows" in implied

@@ -109,7 +109,7 @@ class Mapper:
         if len(records) > 1 and (mapping.ratings or mapping.final or mapping.model_labels or mapping.scores):
             self._context.findings.add(
                 "Rows whose labels and scores went to each of their replies",
-                "If they describe one reply, put them in its entry under `replies` in a mapping.",
+                "If they describe one reply, put them in its entry under replies in a mapping.",
             )
         return records or [self(line, fields)]
 

@@ -152,3 +152,15 @@ def test_a_header_whose_index_has_no_name_is_still_the_header(tmp_path):
 def test_a_text_goes_before_a_list_of_speakers_beside_it(tmp_path):
     [record] = records(tmp_path, jsonl({"text": "Hi", "transcript": [{"speaker": "A", "text": "Earlier"}]}))
     assert texts(record) == ["Hi"]
+
+
+def test_a_lone_record_that_the_mapping_fits_is_not_taken_apart(tmp_path):
+    votes = [{"who": name, "says": "allow"} for name in ("ana", "ben")]
+    mapping = "ratings: [{each: votes, reviewer: who, answers: {verdict: says}}]"
+    [record] = records(tmp_path, json.dumps({"id": 1, "votes": votes}), mapping)
+    assert len(record.ratings) == 2
+
+
+def test_a_documents_own_id_does_not_make_it_the_record(tmp_path):
+    document = {"id": "run", "tries": [{"id": 1, "said": "One"}, {"id": 2, "said": "Two"}]}
+    assert len(records(tmp_path, json.dumps(document), "{id: id, messages: [{text: said}]}")) == 2
