@@ -26,6 +26,7 @@ WEIGHTS = {
     **dict.fromkeys(["toggle_majority", "view_answers", "gold", "practice", "pause", "repeat", "appeal", "flag"], 1),
     **dict.fromkeys(["import_items", "cancel_import", "undo_import", "erase", "set_aside"], 0.7),
     "look_and_correct": 3,
+    "answer_a_suite": 1.5,
     **dict.fromkeys(["remove_or_return", "revisit", "opt_out"], 0.7),
 }
 

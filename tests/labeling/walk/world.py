@@ -21,6 +21,8 @@ from labeling.helpers.values import encode
 from labeling.intake.actions import import_files, undo_import
 from labeling.intake.live import add_flags, file_appeal
 from labeling.items.actions import set_broken
+from labeling.ledger.actions import record_cases
+from labeling.ledger.queries import case_key
 from labeling.models import Claim, Dispute, Item
 from labeling.projects.actions import update_settings
 from labeling.review import actions as review
@@ -117,6 +119,15 @@ class World:
 
     def import_labels(self):
         self.bring(self.labelled_rows())
+
+    def answer_a_suite(self):
+        """An item becomes a case, perhaps after it was erased, and a reply comes back with the case's id alone."""
+        item, number = self.pick(self.items()), str(next(self.numbers))
+        record_cases(self.project, [(key := case_key(item.prompt_hash), item.pk)])
+        reply = self.random.choice(["A reply.", "Another reply."])
+        self.bring([{"id": number, "doubleread_case": key, "reply": reply}])
+        stored = [each.text.messages for each in self.items().filter(source_id=number)]
+        assert stored == ([] if item.erased_at else [[item.text.messages[0], {"role": "assistant", "content": reply}]])
 
     def cancel_import(self):
         before = list(self.items().values_list("pk", "state"))
