@@ -11,10 +11,11 @@ from typing import Literal
 import numpy as np
 
 from labeling.agreement.evidence import Answers
-from labeling.agreement.judging import Judge, thresholds_of
+from labeling.agreement.judging import Judge
 from labeling.agreement.meanings import first_ratings
 from labeling.agreement.scope import Reader
 from labeling.agreement.stages import Stage, stages
+from labeling.helpers.thresholds import thresholds_of
 from labeling.models import Round
 from labeling.stats.cells import Cell
 from labeling.stats.patterns import Ints

@@ -47,10 +47,12 @@ def lost_answers(rubric: Data, position: int) -> list[tuple[str, str]]:
 def problems(rubric: Data) -> dict[str, str]:
     """What a person can put right in the form, by field name. The schema checks the rest."""
     found = {} if rubric["name"] else {"name": "Give the rubric a name."}
-    needed = {(parent, key) for each in rubric["questions"] for parent, keys in each["when"].items() for key in keys}
+    depended_on = {
+        (parent, key) for each in rubric["questions"] for parent, keys in each["when"].items() for key in keys
+    }
     for position, question in enumerate(rubric["questions"]):
         for index, option in enumerate(question["options"]):
-            if (question["key"], option["key"]) in needed and not option["label"]:
+            if (question["key"], option["key"]) in depended_on and not option["label"]:
                 found[f"q{position}-o{index}-label"] = "A later question depends on this option, so give it a name."
         options = _filled(question["options"], "label", "definition", "examples")
         if is_new(question) and not (question["prompt"] or question["guidance"] or question["tie_break"] or options):

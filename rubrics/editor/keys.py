@@ -25,7 +25,9 @@ def is_new(part: Data) -> bool:
 
 def with_keys(rubric: Data, keys_used: Collection[str]) -> Data:
     """`keys_used`, as `question` and `question.option`, are not given out."""
-    questions = [_named(each) | {"options": list(map(_named, each["options"]))} for each in rubric["questions"]]
+    questions: list[Data] = [
+        _named(each) | {"options": list(map(_named, each["options"]))} for each in rubric["questions"]
+    ]
     renamed = _new_keys(questions, {q["key"]: q["prompt"] for q in questions if is_new(q)}, "", keys_used)
     for question in questions:
         names = {option["key"]: option["label"] for option in question["options"] if is_new(option)}

@@ -1,8 +1,10 @@
+from typing import Any
+
 from django.conf import settings
 from django.db import migrations, models
 
 
-def read_editors_from_the_audit_log(apps, schema_editor):
+def read_editors_from_the_audit_log(apps: Any, schema_editor: Any) -> None:
     """An approval by one of the editors stays, and covers the others' edits alone."""
     events = apps.get_model("workspace", "AuditEvent").objects.filter(action="rubric.draft_saved")
     for draft in apps.get_model("rubrics", "RubricDraft").objects.all():

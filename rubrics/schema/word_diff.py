@@ -24,9 +24,14 @@ class Run:
     text: str
 
 
-@lru_cache(maxsize=128)
 def word_diff(before: str, after: str) -> tuple[Run, ...]:
     """The runs that are not `added` spell `before`, and those not `removed` spell `after`."""
+    return _runs(before, after)
+
+
+# The desk shows the same diff until the reviewer's next rating.
+@lru_cache(maxsize=128)
+def _runs(before: str, after: str) -> tuple[Run, ...]:
     runs: list[Run] = []
     removed = added = ""
     for old, new in (pair for passage in _passages(before, after) for pair in _by_words(*passage) if any(pair)):
