@@ -235,7 +235,8 @@ class FileImport:
         record.format, record.population = self.staging.reading.label[:64], self.staging.population
         record.counts, record.problems = asdict(counts), problems.shown
         record.notes = [*self.staging.reading.notes, *self._suite_replies.notes]
-        record.account = self.staging.reading.summary
+        warnings = [*self.staging.reading.warnings, *self.labels.warnings]
+        record.account = self.staging.reading.summary | {"warnings": warnings}
         if warning := demo_warning(record.project):
             record.notes.insert(0, warning)
         if self._earlier_ids.was_used and (earlier := self._earlier_ids.source_import):
@@ -245,7 +246,7 @@ class FileImport:
             )
         if self._linked:
             record.notes.append(f"Replies to a suite, which took over its labels: {self._linked:,}.")
-        record.notes += self.labels.notes
+        record.notes += [*self.labels.metadata.notes, *self.labels.warnings]
         if counts.added and len(mixed := self.staging.reading.populations) > 1:
             record.notes.append(
                 f"This export mixes populations ({', '.join(sorted(mixed))}), and an import has one, so reports will "

@@ -112,7 +112,7 @@ class LabelWriter:
         self._counts.scores += len(changes.scores)
 
     @property
-    def notes(self) -> list[str]:
+    def warnings(self) -> list[str]:
         notes = []
         if self.replaced:
             notes.append(
@@ -134,7 +134,7 @@ class LabelWriter:
                 f"Final labels left out: {left_out:,}. They have been overruled or reopened here, or the rubric does "
                 "not ask their question of that item."
             )
-        return notes + self.metadata.notes
+        return notes + self.metadata.warnings
 
     def _hold_labels(self, changes: _Changes, started: datetime) -> None:
         labels = FinalLabel.objects.filter(item__in=among(changes.final), basis=FinalLabel.Basis.IMPORTED)

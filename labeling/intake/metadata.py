@@ -47,9 +47,12 @@ class MetadataAdder:
 
     @property
     def notes(self) -> list[str]:
-        added = f"Known items that gained metadata ({listing(self._added)}): {self.items:,}."
+        return [f"Known items that gained metadata ({listing(self._added)}): {self.items:,}."] if self._added else []
+
+    @property
+    def warnings(self) -> list[str]:
         kept = (
             f"Values of metadata that differ from those stored, which were kept ({listing(self._kept)}): "
             f"{self._kept.total():,}. To store them too, give the column another name."
         )
-        return [note for note, counts in ((added, self._added), (kept, self._kept)) if counts]
+        return [kept] if self._kept else []

@@ -126,9 +126,10 @@ def take_back_imported_labels(project: Project, label_ids: Collection[int]) -> N
     item_ids = {item_id for item_id, *_ in leaving}
     ends = {(item_id, question, given_at): retired_at for item_id, question, given_at, retired_at in leaving}
     replaced = FinalLabel.objects.filter(item__in=among(item_ids), basis=FinalLabel.Basis.IMPORTED)
-    for pk, *label in replaced.exclude(retired_at=None).values_list("pk", "item", "question", "retired_at"):
-        if tuple(label) in ends:
-            FinalLabel.objects.filter(pk=pk).update(retired_at=ends[label[0], label[1], label[2]])
+    retired = replaced.exclude(retired_at=None).values_list("pk", "item", "question", "retired_at")
+    for pk, item_id, question, at in retired:
+        if at and (item_id, question, at) in ends:
+            FinalLabel.objects.filter(pk=pk).update(retired_at=ends[item_id, question, at])
     settle(project, item_ids)
 
 

@@ -134,7 +134,9 @@ def test_final_labels_that_replace_the_reviewers_are_announced_and_can_be_taken_
     assert "would replace what reviewers settled: 1 for &#x27;request&#x27;" in page
     dry, done = bring(final, dry_run=True), bring(final)
     for each in (dry, done):
-        assert each.notes[0].startswith("Final labels that replace what reviewers had settled: 1 for 'request'.")
+        assert each.account["warnings"][0].startswith(
+            "Final labels that replace what reviewers had settled: 1 for 'request'."
+        )
     undo(done)
     assert labels() == [("1", "safe", "unanimous")]
 
