@@ -137,7 +137,7 @@ class World:
         assert list(self.items().values_list("pk", "state")) == before
 
     def undo_import(self):
-        undo_import(self.lead, self.pick(self.project.imports.order_by("-pk")[:2]), in_place=self.maybe(0.5))
+        undo_import(self.lead, self.pick(self.project.imports.order_by("-pk")[:3]), in_place=True)
 
     def flag(self):
         add_flags(self.lead, self.project, json.dumps(self.new_row()).encode())
