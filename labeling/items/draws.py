@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Collection
 from functools import cached_property, partial
+from itertools import chain
 
 import numpy as np
 from django.db.models import Case, Q, QuerySet, Value, When
@@ -75,8 +76,9 @@ class History:
         labels = FinalLabel.objects.filter(project=self.project)
         labels = labels.filter(question__in=self._questions) if self._questions else labels
         before = (When(created_at__lt=round.created_at, then=turn) for turn, round in enumerate(self.rounds))
-        rows = labels.values_list("item", Case(*before, default=Value(len(self.rounds))), Q(retired_at=None))
-        items, turns, is_current = np.fromiter(raw_rows(rows), np.dtype((np.int64, 3))).reshape(-1, 3).T
+        turn = Case(*before, default=Value(len(self.rounds)))
+        rows = raw_rows(labels.values_list("item", turn, Case(When(retired_at=None, then=1), default=0)))
+        items, turns, is_current = np.fromiter(chain.from_iterable(rows), np.int64).reshape(-1, 3).T
         # A label that was replaced, as after a second round, still says when the item was first reviewed.
         stands = np.isin(items, items[is_current > 0]) & np.isin(items, self.ids)
         np.minimum.at(labelled_at, self.positions(items[stands]), turns[stands])

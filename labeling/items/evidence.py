@@ -187,12 +187,11 @@ class Evidence:
         codes: dict[Unit, int] = {}
         kinds: dict[tuple[object, ...], int] = {}
         self._codes = {}
-        for pk, kind in zip(
-            ids[members].tolist(), zip(*(each[members].tolist() for each in columns), strict=True), strict=True
-        ):
+        rows = zip(*(column[members].tolist() for column in (ids, *columns)), strict=True)
+        for pk, *kind in rows:
             key = (*kind, self._given.get(pk))
             if key not in kinds:
-                kinds[key] = codes.setdefault(self._unit(*kind, self._given.get(pk)), len(codes))
+                kinds[key] = codes.setdefault(self._unit(*key), len(codes))
             self._codes[pk] = kinds[key]
         self.units = list(codes)
 

@@ -5,7 +5,6 @@ from typing import TYPE_CHECKING
 
 import django_filters
 from django.db.models import BooleanField, Case, Count, Exists, F, Max, Min, OuterRef, Q, Subquery, When
-from django.db.models.expressions import Combinable
 from django.db.models.functions import Coalesce
 
 from labeling.helpers.saved_rules import saved_rules
@@ -52,7 +51,7 @@ def reaches(score: str, threshold: float) -> Subquery:
     return Subquery(Score.objects.filter(item=OuterRef("pk"), name=score).annotate(over=is_over).values("over"))
 
 
-def was_blocked(project: Project) -> Combinable:
+def was_blocked(project: Project) -> F | Coalesce:
     """The recorded verdict. Without one, a flag was blocked, and any other item by the standing rule."""
     if not Item.objects.of(project).filter(blocked=None).exists():
         return F("blocked")
@@ -84,11 +83,11 @@ def has_score(name: str) -> Exists:
     return Exists(Score.objects.filter(item=OuterRef("pk"), name=name))
 
 
-class _Texts(django_filters.Filter):
+class _Texts(django_filters.Filter):  # type: ignore[misc]
     field_class = fields.Texts
 
 
-class VerdictFilter(django_filters.FilterSet):
+class VerdictFilter(django_filters.FilterSet):  # type: ignore[misc]
     """What a report's links need, to list exactly the items behind a figure."""
 
     project: Project

@@ -11,8 +11,8 @@ from exports.reports.measures import Breakdown, Ceilings, Measure, Rates, headli
 from exports.reports.options import ReportOptions
 from exports.reports.refusals.choosing import compare
 from exports.reports.refusals.measures import ERRORS, MAIN_ERRORS, RefusalQuestions, is_settled
-from exports.reports.refusals.pairs import Checkpoint
 from exports.reports.scope import Scope
+from labeling.ledger.checkpoints import Checkpoint
 from workspace.models import Project
 
 MOST_PLOTTED = 12
@@ -65,13 +65,14 @@ def build(project: Project, options: ReportOptions) -> Document:
         share_of(overall["harmful_compliance"], "requests to decline were answered"),
     )
     change = comparison.answer if comparison and comparison.pairs else ""
-    opening = answer(
-        change if options.compare else errors, "" if options.compare else change, ceilings_in_words(ceilings.verdicts)
-    )
+    if change and not options.compare:
+        # Its figures are further down. Unasked, the verdict is enough here.
+        change = answer(errors, f"{change.rpartition('. On ')[0]}.")
+    opening = answer(change or errors, ceilings_in_words(ceilings.verdicts))
     return Document(
         *("Refusals", project.name, scope.description, sections, data, ceilings.verdicts, choices),
         named_items=flipped,
-        answer=opening or errors,
+        answer=opening,
     )
 
 

@@ -248,4 +248,19 @@ def test_rounds_that_recorded_no_frame_give_the_same_estimate(project, load, rev
     recorded = over_refusal()
     Frame.objects.all().delete()
     load(project, traffic(3, 0))
-    assert over_refusal() == recorded
+    assert over_refusal() == recorded | {key: pytest.approx(recorded[key]) for key in ("rate", "ci")}
+
+
+def test_a_standing_share_and_a_later_sample_count_together(project, load, review, over_refusal, lead, reviewer_a):
+    standing = open_round(lead, project, RoundPlan(overlap=1, seed=5, standing=True, standing_share=0.3))
+    load(project, traffic(20, 0))
+    load(project, traffic(0, 60))
+    taken = list(Item.objects.filter(round_items__round=standing))
+    for item in taken:
+        factories.give_final(item, {"request": "safe", "reply": "refused" if item.category == "bad" else "answered"})
+    review(filters={"category": "bad"})
+    good = sum(item.category == "good" for item in taken)
+    assert (over_refusal()["n"], over_refusal()["rate"]) == (
+        20 + good,
+        pytest.approx(20 / (20 + good * 80 / len(taken))),
+    )

@@ -2,13 +2,15 @@
 
 import json
 import random
+from importlib import import_module
 
 import pytest
+from django.apps import apps
 from django.core.management.base import CommandError
 
 from exports.reports.actions import describe_guardrail, set_ceiling
 from labeling.items.filters import matching_items
-from labeling.models import Item
+from labeling.models import Item, TrainingMark
 from labeling.rounds.actions import open_round
 from labeling.rounds.plan import RoundPlan
 from tests import factories
@@ -16,6 +18,7 @@ from tests.exports.making import export
 from tests.exports.reports.rows import cells, flags, notes, replies, seen
 from tests.exports.reports.test_awkward_project import assert_links_are_exact
 from tests.shared import shared_path
+from workspace.errors import InputError
 
 
 @pytest.fixture
@@ -129,6 +132,20 @@ def test_a_side_can_be_asked_for_or_broken_down_by(retrained, report, command):
     document = report(retrained, "guardrail", score="memo", by="side")
     assert {side: row["false_allow"]["rate"] for side, row in document.data["by"].items()} == {"heldout": 1, "train": 0}
     assert_links_are_exact(retrained, document)
+
+
+def test_an_upgrade_works_out_which_scores_came_after_an_export(retrained, report):
+    TrainingMark.objects.all().delete()
+    import_module("exports.migrations.0004_mark_past_training_exports").mark_past_exports(apps, None)
+    assert {name: each["items"]["seen"] for name, each in report(retrained, "guardrail").data["scores"].items()} == {
+        "memo": 60,
+        "v1": 0,
+    }
+
+
+def test_a_link_to_what_a_score_lets_through_needs_a_threshold(project):
+    with pytest.raises(InputError, match="SCORE:THRESHOLD"):
+        matching_items(project, {"passed_by": "v1"})
 
 
 def test_a_later_export_takes_nothing_from_a_score_that_is_already_here(retrained, load, report):
