@@ -12,6 +12,7 @@ from labeling.models.items import (
     Side,
 )
 from labeling.models.labels import CorrectedReply, Decision, Dispute, FinalLabel, LabelClock, Referral
+from labeling.models.learning import Embedding, EmbeddingBlock, Learner
 from labeling.models.ledger import CaseResult, ErasedReply, ExportedPrompt, ExportedTurn, SuiteCase, TrainingMark
 from labeling.models.masking import SealedWords, SealingKey
 from labeling.models.ratings import Answer, Disclosure, Rating
@@ -28,6 +29,8 @@ __all__ = [
     "Decision",
     "Disclosure",
     "Dispute",
+    "Embedding",
+    "EmbeddingBlock",
     "ErasedReply",
     "ExportedPrompt",
     "ExportedTurn",
@@ -38,6 +41,7 @@ __all__ = [
     "Item",
     "ItemText",
     "LabelClock",
+    "Learner",
     "ModelLabel",
     "Origin",
     "PersonalDataMark",

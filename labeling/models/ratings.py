@@ -60,6 +60,8 @@ class Answer(models.Model):
         REPEAT = "repeat", "The item was rated before under this meaning"
         TIE_BREAK = "tie_break", "Asked for because of a disagreement"
         TARGETED = "targeted", "The item was picked because it was disputed or reopened"
+        PICKED = "picked", "The learner picked the item"
+        SECOND_READING = "second_reading", "Asked for because the learner doubted the first answer"
         INFORMED = "informed", "Given after seeing other answers"
         GOLD = "gold", "Gold item"
         PRACTICE = "practice"

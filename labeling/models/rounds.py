@@ -30,6 +30,11 @@ class Round(models.Model):
         PICKED = "picked", "Hand-picked"  # never enters a population estimate
         DISPUTED = "disputed", "Picked because they were disputed"  # nor agreement
 
+    class Pick(models.TextChoices):
+        BORDERLINE = "borderline", "Borderline cases"
+        WRONG_BLOCKS = "wrong-blocks", "Likely wrong blocks"
+        SLIPS = "slips", "Likely slips"
+
     class Strata(models.TextChoices):
         CATEGORY = "category"
         SCORE = "score", "Score band"
@@ -64,6 +69,12 @@ class Round(models.Model):
     stratify_score = models.CharField(max_length=200, blank=True)
     # The share of its items that get `overlap` reviewers. The rest get one.
     overlap_share = models.FloatField(default=1)
+    # What the learner picks its items for, up to `sample_size` of them, and whether it has more batches to pick.
+    pick = models.CharField(max_length=16, choices=Pick, blank=True)
+    is_picking = models.BooleanField(default=False)
+    # The share of its items that get `overlap` reviewers because the learner doubts their first rating.
+    second_share = models.FloatField(default=0)
+    shows_precedents = models.BooleanField(default=False)
     # Set on a standing round: the share of matching items that it takes in as they arrive.
     standing_share = models.FloatField(null=True)
     # Set on the newest round of a weekly series.
@@ -129,6 +140,8 @@ class RoundItem(models.Model):
     # Its place in line: a random number under 1 until someone starts it, and from then on `back_of_the_line()`.
     position = models.FloatField()
     is_gold = models.BooleanField(default=False)
+    # Set once the learner has weighed a lone rating: whether it asked for more.
+    is_doubted = models.BooleanField(null=True)
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["item", "round"], name="item_once_per_round")]

@@ -11,13 +11,15 @@ from django.db.models.functions import Cast
 from workspace.backup.archive import Table
 from workspace.db import batched, insert_rows
 
-# Rebuilt by migrating, or of no use on another day.
+# Rebuilt by migrating or by a job, or of no use on another day.
 LEFT_OUT = {
     "auth.permission",
     "contenttypes.contenttype",
     "sessions.session",
     "axes.accessattempt",
     "axes.accessattemptexpiration",
+    "labeling.embedding",
+    "labeling.embeddingblock",
     "workspace.cacheentry",
     "workspace.workerbeat",
 }
