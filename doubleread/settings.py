@@ -198,6 +198,11 @@ DEFAULT_FROM_EMAIL = (
     os.environ.get("DOUBLEREAD_MAIL_FROM") or f"doubleread@{_public.hostname if _public else 'localhost'}"
 )
 
+# Comparing by meaning: a model's name on Hugging Face, or a folder that holds its files.
+
+EMBEDDING_MODEL = os.environ.get("DOUBLEREAD_EMBEDDING_MODEL", "").strip() or "Xenova/all-MiniLM-L6-v2"
+EMBEDDING_THREADS = environment.whole_number("DOUBLEREAD_EMBEDDING_THREADS", 1, least=1)
+
 # REST API
 
 API_REQUESTS_PER_MINUTE = environment.whole_number("DOUBLEREAD_API_REQUESTS_PER_MINUTE", 6000, least=1)

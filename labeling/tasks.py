@@ -6,4 +6,5 @@ import labeling.intake.tasks
 import labeling.items.tasks
 import labeling.projects.tasks
 import labeling.revision.tasks
-import labeling.rounds.tasks  # noqa: F401
+import labeling.rounds.tasks
+import labeling.similarity.tasks  # noqa: F401

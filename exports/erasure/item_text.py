@@ -27,6 +27,7 @@ from labeling.models import (
     WorkedExample,
 )
 from labeling.settlement.actions import settle
+from labeling.similarity.store import forget_meanings
 from rubrics.models import RubricVersion
 from workspace.db import among
 from workspace.models import Project
@@ -58,6 +59,7 @@ def erase_text(project: Project, texts: Sequence[ItemText], versions: Sequence[R
     seal_marks(project.pk, (text.pk for text in texts))
     _keep_reply_hashes(texts)
     _blank_turns(texts)
+    forget_meanings(project, [text.pk for text in texts])
     Item.objects.filter(pk__in=ids, erased_at=None).update(erased_at=timezone.now(), metadata={})
     for model, field, item in FREE_TEXT:
         model._default_manager.filter(**{f"{item}__in": ids}).exclude(**{field: ""}).update(**{field: ERASED})

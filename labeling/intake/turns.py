@@ -13,6 +13,7 @@ from labeling.conversation.marks import seal_marks
 from labeling.helpers.clock import changing_labels
 from labeling.intake.undoing import withdraw_from_other_items
 from labeling.models import Claim, FinalLabel, Import, Item, Rating, Round, Stratum
+from labeling.similarity.store import forget_meanings
 from workspace.db import id_batches, let_others_write
 from workspace.errors import ConflictError
 from workspace.models import Project
@@ -106,6 +107,7 @@ def delete_items(import_id: int, transaction: Callable[[], AbstractContextManage
     for batch in id_batches(leftover.items.all(), max(1, min(500, 10_000 // max(widest, 1)))):
         with transaction():
             seal_marks(leftover.project_id, batch)
+            forget_meanings(leftover.project, batch)
             FinalLabel.objects.filter(item__in=batch).delete()
             ratings = Rating.objects.filter(item__in=batch, round_item__round__kind=Round.Kind.IMPORTED)
             ratings.exclude(supersedes=None).update(supersedes=None)

@@ -25,6 +25,10 @@ def worker_is_alive() -> bool:
     return WorkerBeat.objects.filter(_is_recent()).exists()
 
 
+def live_workers() -> int:
+    return WorkerBeat.objects.filter(_is_recent()).count()
+
+
 def start_housekeeping() -> None:
     threading.Thread(target=_keep_house, name="housekeeping", daemon=True).start()
 

@@ -9,11 +9,12 @@ from exports.erasure.actions import start_erasure
 from exports.erasure.targets import Target
 from labeling.intake.actions import start_import, undo_import, upload_file
 from labeling.items.actions import change_items
-from labeling.models import CachedFigures, Dispute, FinalLabel, Item, ItemText
+from labeling.models import CachedFigures, Dispute, Embedding, FinalLabel, Item, ItemText
 from labeling.projects.actions import update_settings
 from labeling.revision.publishing import publish
 from labeling.rounds.actions import close_round, open_round
 from labeling.rounds.plan import RoundPlan
+from labeling.similarity.actions import turn_on
 from rubrics.schema import parse_rubric
 from tests import factories
 from workspace.jobs.actions import start_job
@@ -50,6 +51,12 @@ def changing_items(project, lead):
     _items(project)
     change_items(lead, project, {}, category="Moved")
     return lambda: Item.objects.filter(category="Moved").count() == ITEMS
+
+
+def embedding(project, lead):
+    _items(project)
+    turn_on(lead, project)
+    return lambda: Embedding.objects.count() == ITEMS
 
 
 def filling_a_round(project, lead):
@@ -106,6 +113,7 @@ SCENARIOS = {
     "import": importing,
     "import-undo": undoing,
     "items.change": changing_items,
+    "items.embed": embedding,
     "report": figures("report", {"kind": "refusals", "options": {}}),
     "round.apply": closing_a_round,
     "round.fill": filling_a_round,
