@@ -1,7 +1,6 @@
 from django.apps import AppConfig
 from django.db.backends.base.base import BaseDatabaseWrapper
 from django.db.backends.signals import connection_created
-from django.utils.module_loading import autodiscover_modules
 
 
 def _without_jit(connection: BaseDatabaseWrapper, **_: object) -> None:
@@ -14,9 +13,8 @@ class DoublereadConfig(AppConfig):
     name = "doubleread"
 
     def ready(self) -> None:
-        import exports.erasure.rewordings  # noqa: F401
+        import exports.receivers  # noqa: F401
         import labeling.review.leaving  # noqa: F401
         import workspace.signin.signals  # noqa: F401
 
         connection_created.connect(_without_jit)
-        autodiscover_modules("tasks")

@@ -9,9 +9,11 @@ OWN_APPS = {"doubleread", "workspace", "rubrics", "labeling", "exports"}
 
 def main() -> None:
     os.environ.setdefault("DJANGO_SETTINGS_MODULE", "doubleread.settings")
+    # What start-up creates lives as long as the process, so looking through it for garbage is wasted time.
+    gc.disable()
     import django
     from django.core.exceptions import ImproperlyConfigured
-    from django.core.management import execute_from_command_line, get_commands
+    from django.core.management import execute_from_command_line, get_commands, load_command_class
 
     from workspace.db.install import RELEASE
     from workspace.terminal.streams import accept_any_text, until_closed
@@ -21,12 +23,12 @@ def main() -> None:
     if arguments in (["--version"], ["version"]):
         print(f"doubleread {RELEASE}")
         return
-    # What start-up creates lives as long as the process, so looking through it for garbage is wasted time.
-    gc.disable()
     try:
         django.setup()
     except ImproperlyConfigured as error:
         _fail(str(error))
+    if arguments and (app := get_commands().get(arguments[0])):
+        load_command_class(app, arguments[0])
     gc.freeze()
     gc.enable()
     if arguments in ([], ["help"], ["--help"], ["-h"]):

@@ -1,16 +1,21 @@
 import json
 from functools import cached_property, lru_cache
+from typing import TYPE_CHECKING
 
 from django.db import models
 from django.utils import timezone
 
-from rubrics.schema import Rubric
 from workspace.db import UnicodeJSONEncoder
+
+if TYPE_CHECKING:
+    from rubrics.schema import Rubric
 
 
 @lru_cache(maxsize=32)
-def _checked(content: str) -> Rubric:
+def _checked(content: str) -> "Rubric":
     """Every rating reads its rubric. The key is the content, since an erasure can change a version's examples."""
+    from rubrics.schema import Rubric  # slow to import, and many commands read no rubric
+
     return Rubric.model_validate(json.loads(content))
 
 
@@ -35,7 +40,7 @@ class RubricVersion(models.Model):
         return f"Version {self.number}" if self.number else "Trial version"
 
     @cached_property
-    def rubric(self) -> Rubric:
+    def rubric(self) -> "Rubric":
         return _checked(json.dumps(self.content))
 
 
@@ -59,5 +64,5 @@ class RubricDraft(models.Model):
         return f"Draft after {self.base}"
 
     @property
-    def rubric(self) -> Rubric:
-        return Rubric.model_validate(self.content)
+    def rubric(self) -> "Rubric":
+        return _checked(json.dumps(self.content))

@@ -57,6 +57,7 @@ MODULES = {
 
 # Names that left a module which is still there.
 NAMES = {
+    "exports.reports.tasks.alert_the_leads": "exports.receivers.alert_the_leads",
     "labeling.helpers.samples.in_sample": "labeling.items.evidence.in_sample",
     "labeling.intake.starting.fitting_rubric_name": "labeling.intake.fitting.fitting_rubric_name",
     "labeling.agreement.judging.thresholds_of": "labeling.helpers.thresholds.thresholds_of",

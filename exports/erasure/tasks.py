@@ -1,10 +1,6 @@
 from typing import Any
 
-from django.dispatch import receiver
-
 from exports.erasure.actions import JOB_KIND, carry_out, clear_scraps
-from exports.erasure.files import match_exports_to_their_files
-from workspace.backup.signals import restored
 from workspace.jobs.progress import Progress
 from workspace.jobs.registry import chore, job_handler
 from workspace.models import Job
@@ -19,8 +15,3 @@ def run_erasure(job: Job, progress: Progress) -> dict[str, Any]:
 @chore(60)
 def clear_scraps_of_erasures() -> None:
     clear_scraps()
-
-
-@receiver(restored)
-def _after_restoring(**_: object) -> None:
-    match_exports_to_their_files()

@@ -1,12 +1,15 @@
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 from django.db import models
 from django.utils import timezone
 
 from labeling.models.items import Item
 from labeling.models.rounds import Round
-from rubrics.schema.changes import Change
 from workspace.db import UnicodeJSONEncoder
+
+if TYPE_CHECKING:
+    from rubrics.schema.changes import Change
 
 
 class Publication(models.Model):
@@ -25,8 +28,10 @@ class Publication(models.Model):
         return f"Publication of {self.version}"
 
     @cached_property
-    def changes(self) -> list[Change]:
+    def changes(self) -> list["Change"]:
         """As they were classed then. An erasure may since have edited the two versions' examples."""
+        from rubrics.schema.changes import Change  # slow to import
+
         return [
             Change(
                 target=each["target"],

@@ -3,11 +3,11 @@
 from collections.abc import Mapping
 
 from django.db.models import F
-from django.dispatch import Signal
 
 from labeling.helpers.values import encode
 from labeling.models import Answer, Rating, Round, RoundItem
 from labeling.models.rounds import back_of_the_line
+from labeling.ratings.signals import never_event_reported
 from labeling.revision.in_flight import catch_up
 from labeling.settlement.actions import settle
 from rubrics.models import RubricVersion
@@ -16,8 +16,6 @@ from workspace.db import execute, insert_rows
 
 Standing = Answer.Standing
 
-# Sent inside the transaction with `rating` and `options`, for higher layers to alert the leads.
-never_event_reported = Signal()
 
 _WITHOUT_A_VOTE = {Standing.SURPLUS, Standing.GOLD, Standing.PRACTICE}
 _ANSWER_FIELDS = (

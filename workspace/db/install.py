@@ -3,6 +3,7 @@
 import sqlite3
 import sys
 from contextlib import closing
+from pathlib import Path
 
 from django.conf import settings
 from django.core.files import locks
@@ -34,7 +35,6 @@ def prepare_database() -> None:
 def create_schema() -> None:
     """Builds the tables as they are today, in one transaction. Replaying every migration takes several times longer."""
     from django.apps import apps
-    from django.db.migrations.loader import MigrationLoader
     from django.db.migrations.recorder import MigrationRecorder
 
     recorder = MigrationRecorder(connection)
@@ -43,15 +43,23 @@ def create_schema() -> None:
             if not model._meta.proxy:
                 editor.create_model(model)
         editor.create_model(recorder.Migration)
-        for app, name in MigrationLoader(None).disk_migrations:
+        for app, name in sorted(migrations_on_disk()):
             recorder.record_applied(app, name)
 
 
-def _needs_migrating() -> bool:
-    from django.db.migrations.loader import MigrationLoader
+def migrations_on_disk() -> set[tuple[str, str]]:
+    """By their file names. Django's loader would import every one, at the start of every command."""
+    from django.apps import apps
 
-    loader = MigrationLoader(connection)
-    applied, known = set(loader.applied_migrations), set(loader.disk_migrations)
+    migrated = [app for app in apps.get_app_configs() if app.label not in settings.MIGRATION_MODULES]
+    folders = {app.label: Path(app.path, "migrations") for app in migrated}
+    return {(label, path.stem) for label, folder in folders.items() for path in folder.glob("[!_~]*.py")}
+
+
+def _needs_migrating() -> bool:
+    from django.db.migrations.recorder import MigrationRecorder
+
+    applied, known = set(MigrationRecorder(connection).applied_migrations()), migrations_on_disk()
     if unknown := sorted(f"{app}.{name}" for app, name in applied - known if app in OWN_APPS):
         raise InputError(
             f"This database was written by a newer release of Doubleread than {RELEASE} (it has {unknown[-1]}). "

@@ -61,6 +61,8 @@ def finish_job(job: Job, watcher: Watcher | None = None) -> Job:
 
 def finish_owed(project: Project, announce: Callable[[Job], None] = lambda job: None) -> None:
     """Finishes the project's stored changes, oldest first. Raises InputError if one fails again."""
+    if not project.jobs.exclude(state=Job.State.DONE).exists():
+        return
     recover_jobs(project, nudge=False)
     for job in owed_jobs(project):
         announce(job)

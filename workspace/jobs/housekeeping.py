@@ -12,7 +12,7 @@ from django.db.models import Q
 from django.utils import timezone
 
 from workspace.jobs.actions import recover_jobs
-from workspace.jobs.registry import CHORES
+from workspace.jobs.registry import CHORES, load_tasks
 from workspace.models import WorkerBeat
 
 logger = logging.getLogger(__name__)
@@ -30,6 +30,7 @@ def live_workers() -> int:
 
 
 def start_housekeeping() -> None:
+    load_tasks()
     threading.Thread(target=_keep_house, name="housekeeping", daemon=True).start()
 
 

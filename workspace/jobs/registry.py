@@ -1,8 +1,12 @@
 """Features register their jobs and chores here, from their tasks.py."""
 
+from collections import UserDict
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cache
 from typing import Any
+
+from django.utils.module_loading import autodiscover_modules
 
 from workspace.access import Permission
 from workspace.jobs.progress import Progress
@@ -27,7 +31,23 @@ class JobKind:
         return not self.can_be_cancelled
 
 
-JOB_KINDS: dict[str, JobKind] = {}
+@cache
+def load_tasks() -> None:
+    """Imports each app's tasks.py. They bring most of the product with them, which a command with no job is spared."""
+    autodiscover_modules("tasks")
+
+
+class _Kinds(UserDict[str, JobKind]):
+    def __init__(self) -> None:
+        self.registered: dict[str, JobKind] = {}
+
+    @property
+    def data(self) -> dict[str, JobKind]:  # type: ignore[override]
+        load_tasks()
+        return self.registered
+
+
+JOB_KINDS = _Kinds()
 CHORES: list[tuple[float, Callable[[], object]]] = []
 
 
@@ -47,7 +67,7 @@ def job_handler(
     """
 
     def register(handler: Handler) -> Handler:
-        JOB_KINDS[kind] = JobKind(handler, permission, clean_up, can_be_cancelled, lane)
+        JOB_KINDS.registered[kind] = JobKind(handler, permission, clean_up, can_be_cancelled, lane)
         return handler
 
     return register

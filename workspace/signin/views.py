@@ -3,7 +3,9 @@ from urllib.parse import urlsplit
 
 from allauth.account.internal.stagekit import clear_login
 from allauth.mfa.base import views as two_step
+from allauth.socialaccount.providers import registry
 from allauth.socialaccount.providers.openid_connect import views as oidc
+from allauth.socialaccount.providers.openid_connect.provider import OpenIDConnectProvider
 from django.conf import settings
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
@@ -20,6 +22,9 @@ from workspace.accounts.provider import provider_name
 from workspace.accounts.sessions import sign_in
 from workspace.web.forms import errors_on
 from workspace.web.links import own_path
+
+# Not in INSTALLED_APPS, where every command would load it and its HTTP client.
+registry.register(OpenIDConnectProvider)
 
 
 @never_cache

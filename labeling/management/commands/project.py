@@ -3,9 +3,7 @@ from typing import Any
 
 from django.core.management.base import CommandParser
 
-from labeling.projects.actions import create_project, update_settings
 from labeling.projects.removal import remove_project
-from rubrics.queries import rubric_from_argument
 from workspace.errors import InputError
 from workspace.models import Project
 from workspace.projects.actions import SETTINGS
@@ -33,6 +31,9 @@ class Command(BaseDoublereadCommand):
         settings.add_argument("changes", nargs="*", metavar="NAME=VALUE")
 
     def run_create(self, **options: Any) -> None:
+        from labeling.projects.actions import create_project
+        from rubrics.queries import rubric_from_argument
+
         rubric = rubric_from_argument(options["rubric"])
         self.warn_of_demo()
         project = create_project(self.actor, options["slug"], rubric, name=options["name"], purpose=options["purpose"])
@@ -53,6 +54,8 @@ class Command(BaseDoublereadCommand):
     def run_settings(self, **options: Any) -> None:
         project = self.project(options["slug"])
         if options["changes"]:
+            from labeling.projects.actions import update_settings
+
             update_settings(self.actor, project, dict(map(_parse_change, options["changes"])), wait=True)
         settings = {name: getattr(project, name) for name in SETTINGS}
         rows = [(name, json.dumps(value, ensure_ascii=False)) for name, value in settings.items()]
