@@ -171,11 +171,11 @@ class Preparation:
         draft = draft_rubric("Draft", {key: each for key, each in self._corrected().items() if key not in known})
         self.questions |= {question.key: question for question in draft.questions} if draft else {}
         for key in self.found.keys() & self.questions.keys():
-            question, options = self.questions[key], plan.values.setdefault(key, {})
+            offered, options = self.questions[key], plan.values.setdefault(key, {})
             for value in self.found[key]:
                 chosen = choices.get(f"option:{key}:{value}")
-                if chosen != NO_ANSWER and chosen not in question.option_keys:
-                    chosen = guess_option(question, value) or (NO_ANSWER if is_no_answer(value) else None)
+                if chosen != NO_ANSWER and chosen not in offered.option_keys:
+                    chosen = guess_option(offered, value) or (NO_ANSWER if is_no_answer(value) else None)
                 if chosen:
                     options[value] = "" if chosen == NO_ANSWER else chosen
 
