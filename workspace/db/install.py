@@ -12,7 +12,7 @@ from django.utils import timezone
 
 from workspace.errors import InputError
 
-RELEASE = "0.1.0"
+RELEASE = "0.2.0"
 OWN_APPS = ("workspace", "rubrics", "labeling", "exports")
 
 
