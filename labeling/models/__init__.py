@@ -11,6 +11,7 @@ from labeling.models.items import (
     Score,
     Side,
 )
+from labeling.models.judges import Endpoint, Judge, JudgeReply, JudgeRun
 from labeling.models.labels import CorrectedReply, Decision, Dispute, FinalLabel, LabelClock, Referral
 from labeling.models.learning import Embedding, EmbeddingBlock, Learner
 from labeling.models.ledger import CaseResult, ErasedReply, ExportedPrompt, ExportedTurn, SuiteCase, TrainingMark
@@ -31,6 +32,7 @@ __all__ = [
     "Dispute",
     "Embedding",
     "EmbeddingBlock",
+    "Endpoint",
     "ErasedReply",
     "ExportedPrompt",
     "ExportedTurn",
@@ -40,6 +42,9 @@ __all__ = [
     "Import",
     "Item",
     "ItemText",
+    "Judge",
+    "JudgeReply",
+    "JudgeRun",
     "LabelClock",
     "Learner",
     "ModelLabel",

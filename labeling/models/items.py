@@ -172,6 +172,11 @@ class Score(models.Model):
         return f"{self.name} {self.value}"
 
 
+class ModelLabelQuerySet(models.QuerySet["ModelLabel"]):
+    def current(self) -> Self:
+        return self.filter(is_stale=False)
+
+
 class ModelLabel(models.Model):
     """A judge's or a classifier's answer. It is never counted as a person's."""
 
@@ -182,6 +187,13 @@ class ModelLabel(models.Model):
     value = models.TextField(blank=True)
     rationale = models.TextField(blank=True)
     confidence = models.FloatField(null=True)
+    # Known where the judge was run here.
+    model = models.CharField(max_length=200, blank=True)
+    created_at = models.DateTimeField(null=True)
+    # The question has changed its meaning since, in a way that reaches this answer.
+    is_stale = models.BooleanField(default=False)
+
+    objects = ModelLabelQuerySet.as_manager()
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["item", "judge", "question"], name="one_label_per_judge")]

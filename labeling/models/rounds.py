@@ -38,6 +38,7 @@ class Round(models.Model):
     class Strata(models.TextChoices):
         CATEGORY = "category"
         SCORE = "score", "Score band"
+        JUDGE = "judge", "Judge’s answer"
 
     class State(models.TextChoices):
         PREPARING = "preparing"  # its items are still being added
@@ -67,6 +68,7 @@ class Round(models.Model):
     sample_size = models.PositiveIntegerField(null=True)
     stratify_by = models.CharField(max_length=16, choices=Strata, blank=True)
     stratify_score = models.CharField(max_length=200, blank=True)
+    stratify_judge = models.CharField(max_length=300, blank=True)  # as JUDGE:QUESTION
     # The share of its items that get `overlap` reviewers. The rest get one.
     overlap_share = models.FloatField(default=1)
     # What the learner picks its items for, up to `sample_size` of them, and whether it has more batches to pick.

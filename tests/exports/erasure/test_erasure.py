@@ -17,7 +17,7 @@ from exports.erasure.targets import Target
 from labeling.adjudication.actions import decide
 from labeling.agreement.queries import category_verdicts
 from labeling.intake.actions import import_files, upload_file
-from labeling.models import Appeal, ExportedPrompt, FinalLabel, Item, PersonalDataMark, Rating, Referral
+from labeling.models import Appeal, Endpoint, ExportedPrompt, FinalLabel, Item, PersonalDataMark, Rating, Referral
 from labeling.review.actions import report_broken
 from labeling.review.queue import claim_next
 from labeling.revision.examples import make_example
@@ -99,6 +99,12 @@ def marked_everywhere(project, lead, adjudicator, reviewer_a, reviewer_b, tmp_pa
     Referral.objects.create(item=first, adjudicator=adjudicator, questions=["reply"], reason=MARKER)
     Appeal.objects.create(item=first, message=MARKER)
     first.model_labels.update(rationale=MARKER)
+    judge = project.judges.create(name="run", endpoint=Endpoint.objects.create(name="mock"), questions=["reply"])
+    run = judge.runs.create(version=current_version(project), item_ids=[])
+    run.replies.create(item=first, rationale=MARKER)
+    beside = Item.objects.get(source_id="other")
+    run.replies.create(item=beside, rationale=MARKER).precedents.add(first)
+    beside.model_labels.create(judge="run", version=run.version, question="reply", value="answered", rationale=MARKER)
     exports = [export(project, format).export for format in FORMATS]
     PersonalDataMark.objects.create(item=first, turn=0, start=0, end=2, marked_by=lead)
     case = json.loads(export(project, "benign-suite").read("suite.jsonl"))
