@@ -168,7 +168,7 @@ class History:
         self._runs.append(run)
         self._study.project.imports.filter(name=f"{run}.jsonl").update(state=Import.State.COMMITTED)
         if self._chance.random() < 1 / 6:
-            self._label([pk for pk, row in self._study.rows.items() if row.run == run], FinalLabel.Basis.IMPORTED)
+            self._label([pk for pk, row in self._study.rows.items() if row.run == run])
 
     def sample(self) -> None:
         self._review(self._open(**self._design()))
@@ -229,10 +229,12 @@ class History:
         self._rate(RoundItem.objects.filter(pk__in=among(seats[: int(share * len(seats))])))
 
     def _rate(self, seats: Any) -> None:
-        self._label(list(seats.values_list("item", flat=True)), FinalLabel.Basis.SINGLE)
+        self._label(list(seats.values_list("item", flat=True)))
         seats.update(rated=F("places"), taken=F("places"))
 
-    def _label(self, items: list[int], basis: str) -> None:
+    def _label(self, items: list[int]) -> None:
+        """As imported labels, since closing a round would take back any other that has no ratings behind it."""
+        basis = FinalLabel.Basis.IMPORTED
         project, version = self._study.project, current_version(self._study.project)
         new = set(items) - set(FinalLabel.objects.filter(item__in=among(items)).values_list("item", flat=True))
         FinalLabel.objects.bulk_create(

@@ -73,7 +73,7 @@ def started(draws: Sequence[Draw], progress: Progress) -> list[Draw]:
         strata = [layer.chosen for layer in draw.layers if len(layer.chosen)]
         if all((labelled if done[chosen].all() else is_its_work)[chosen].any() for chosen in strata):
             found.append(draw)
-        explained[draw.chosen] = True
+        explained[draw.chosen] |= progress.labelled_at[draw.chosen] > draw.turn
     return sorted(found, key=lambda draw: draw.turn)
 
 

@@ -264,3 +264,14 @@ def test_a_standing_share_and_a_later_sample_count_together(project, load, revie
         20 + good,
         pytest.approx(20 / (20 + good * 80 / len(taken))),
     )
+
+
+def test_a_new_round_on_items_that_have_labels_takes_none_from_the_round_that_gave_them(
+    project, load, review, over_refusal
+):
+    items = load(project, traffic(10, 10))
+    review(only={"pk__in": [item.pk for item in items[:8]]}, sample_size=20)
+    before = over_refusal()
+    review(only={"pk": 0}, filters={"category": "bad"}, only_new=False)
+    assert over_refusal() == before
+    assert before["n"] == 8
