@@ -2,6 +2,7 @@ from labeling.models.figures import CachedFigures
 from labeling.models.intake import Holding, Origin, Upload
 from labeling.models.items import (
     Appeal,
+    ComparedReply,
     Import,
     Item,
     ItemText,
@@ -26,6 +27,7 @@ __all__ = [
     "CachedFigures",
     "CaseResult",
     "Claim",
+    "ComparedReply",
     "CorrectedReply",
     "Decision",
     "Disclosure",

@@ -114,6 +114,8 @@ class Item(models.Model):
     metadata = models.JSONField(default=dict, encoder=UnicodeJSONEncoder)
     judged_turn = models.PositiveIntegerField()
     has_reply = models.BooleanField()
+    # Two replies follow its judged turn, to be compared. Neither is *the* reply, so `has_reply` is false.
+    is_pair = models.BooleanField(default=False, db_default=False)
     prompt_hash = models.CharField(max_length=64)
     side = models.CharField(max_length=8, choices=Side)
 
@@ -156,6 +158,20 @@ class ItemText(models.Model):
 
     def __str__(self) -> str:
         return f"Text of item {self.pk}"
+
+
+class ComparedReply(models.Model):
+    """The item whose reply was copied into a pair."""
+
+    pair = models.ForeignKey(Item, models.CASCADE, related_name="compared_replies", db_index=False)
+    name = models.CharField(max_length=1)  # `a` or `b`
+    item = models.ForeignKey(Item, models.CASCADE, related_name="compared_in")
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["pair", "name"], name="one_item_per_compared_reply")]
+
+    def __str__(self) -> str:
+        return f"Reply {self.name} of item {self.pair_id}"
 
 
 class Score(models.Model):
