@@ -37,6 +37,8 @@ class FinalLabel(models.Model):
         UNANIMOUS = "unanimous"
         MAJORITY = "majority"
         SINGLE = "single", "Single reviewer"
+        GROUP = "group", "The deciding group"
+        SHARED = "shared", "Shared with an item of the same request"
         IMPORTED = "imported"
         ADJUDICATED = "adjudicated"
 

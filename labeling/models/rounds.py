@@ -81,6 +81,8 @@ class Round(models.Model):
     standing_share = models.FloatField(null=True)
     # Set on the newest round of a weekly series.
     repeats_at = models.DateTimeField(null=True)
+    due_on = models.DateField(null=True)
+    keeps_places = models.BooleanField(default=False)  # spares the queue a look at `KeptPlaces`
     job = models.ForeignKey("workspace.Job", models.SET_NULL, null=True, related_name="+")
     source_import = models.ForeignKey("labeling.Import", models.PROTECT, null=True, related_name="rounds")
     created_by = models.ForeignKey("workspace.User", models.PROTECT, related_name="+")
@@ -142,6 +144,8 @@ class RoundItem(models.Model):
     # Its place in line: a random number under 1 until someone starts it, and from then on `back_of_the_line()`.
     position = models.FloatField()
     is_gold = models.BooleanField(default=False)
+    # The number of the item on which the round asks about this one's request.
+    request_from = models.BigIntegerField(null=True)
     # Set once the learner has weighed a lone rating: whether it asked for more.
     is_doubted = models.BooleanField(null=True)
 
@@ -150,6 +154,7 @@ class RoundItem(models.Model):
         indexes = [
             models.Index(fields=["round", "rated", "places"], name="round_progress"),
             models.Index(fields=["round", "rated", "places"], condition=Q(is_gold=True), name="round_gold_progress"),
+            models.Index(fields=["request_from"], condition=Q(request_from__isnull=False), name="round_shared_request"),
             models.Index(
                 fields=["round", "is_gold", "priority", "position"],
                 condition=Q(taken__lt=F("places")),

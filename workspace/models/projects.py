@@ -31,6 +31,7 @@ class Project(models.Model):
     show_reviewer_names = models.BooleanField(default=False)
     allow_own_adjudication = models.BooleanField(default=False)
     require_second_approval = models.BooleanField(default=False)
+    request_once = models.BooleanField(default=False)
     mask_personal_data = models.BooleanField(default=False)
     blurred_categories = models.JSONField(default=list, blank=True)
     claim_minutes = models.PositiveIntegerField(default=30, validators=[MinValueValidator(1), MaxValueValidator(1440)])
