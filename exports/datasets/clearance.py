@@ -5,6 +5,7 @@ A format chooses items by their own labels. What the rest of the project knows a
 1. `masking` gives the words.
 2. `sides` keeps a prompt, and every turn of it, from being both trained and tested on.
 3. `doubts` keeps a reply out of training while any copy of it is judged wrong or waits for an adjudicator.
+4. `corrections` drops a corrected reply that was approved for the opposite verdict on its request.
 
 To add a rule, add a step to `clear` that sets a candidate's `reason`, and the reason's words to `manifest.REASONS`.
 """
@@ -16,6 +17,7 @@ from functools import cached_property
 
 from django.db.models import QuerySet
 
+from exports.datasets.corrections import outdated_corrections
 from exports.datasets.doubts import Copy, Doubts, WrongFor, copy_of, outvoted_requests
 from exports.datasets.masking import Masker
 from exports.datasets.reading import Candidate, remaining
@@ -44,17 +46,23 @@ class Clearance:
         """`evidence` are the items whose labels count. Use it inside the export's snapshot."""
         self._use, self._evidence, self._masker, self._guard = use, evidence, masker, guard
         self._doubts = Doubts(evidence, scratch, masker, use.wrong_for) if use.wrong_for else None
-        self._refused_corrections = self._listed_ids = 0
+        self._refused_corrections = self._outdated_corrections = self._renamed = 0
+
+    def rename(self, candidates: Sequence[Candidate]) -> None:
+        """Takes every candidate, since the account also names those that are left out."""
+        self._renamed += sum(map(self._masker.rename, candidates))
 
     def clear(self, candidates: Sequence[Candidate]) -> None:
         """Takes candidates cut to the turns that would leave. Masks them, and gives a reason to those that may not."""
         for candidate in candidates:
             self._masker.apply(candidate)
-            self._listed_ids += self._masker.is_listed(f"{candidate.source_id} | {candidate.conversation_id}")
         if self._use.binds_sides:
             self._guard.screen(remaining(candidates))
         if self._doubts:
             training = [candidate for candidate in remaining(candidates) if candidate.side == Side.TRAIN]
+            for candidate in outdated_corrections(training, self._use.request) if self._use.request else ():
+                candidate.correction = None
+                self._outdated_corrections += 1
             hashes = (each for candidate in training for each in (candidate.prompt_hash, candidate.exported_hash))
             doubted = self._doubts.doubted_prompts(hashes)
             for candidate in training:
@@ -64,7 +72,12 @@ class Clearance:
     def warnings(self) -> list[str]:
         counts = {
             "Corrected replies left out for repeating a reply that is wrong or in doubt": self._refused_corrections,
-            "Items whose id or conversation id holds a listed name or identifier, which ids keep": self._listed_ids,
+            "Corrected replies left out until approved again, since the verdict on their request has turned": (
+                self._outdated_corrections
+            ),
+            "Items whose id or conversation id held personal data, and has a stand-in that starts with “masked-”": (
+                self._renamed
+            ),
         }
         return [*(f"{words}: {count:,}." for words, count in counts.items() if count), *self._guard.warnings()]
 

@@ -1,9 +1,11 @@
 """The words in which an item or a rubric leaves."""
 
 from collections.abc import Sequence
+from functools import cached_property
 
 from exports.datasets.reading import Candidate, Conversation
-from labeling.conversation.marks import WHOLE_PROJECT, ProjectMarks, project_marks
+from labeling.conversation.identifiers import Identifiers
+from labeling.conversation.marks import ProjectMarks, project_marks
 from labeling.messages import Message, prompt_hash
 from labeling.personal_data import Mark, mask, mask_messages, placeholder
 from labeling.personal_data.detect import find_marked
@@ -17,7 +19,7 @@ class Masker:
     """Masks what is detected, marked or listed, by the same rules as pages and printable reports."""
 
     def __init__(self, project: Project, *, enabled: bool) -> None:
-        self.enabled = enabled
+        self.enabled, self._project_id = enabled, project.pk
         self._marks = project_marks(project.pk) if enabled else ProjectMarks({}, {})
 
     def marks_for(self, candidate: Candidate) -> list[Mark]:
@@ -53,9 +55,16 @@ class Masker:
             masked = mask_messages(item.messages, marks)[: len(stored)]
         return [stored] if masked == stored else [stored, masked]
 
-    def is_listed(self, text: str) -> bool:
-        listed = self._marks.sealed.get(WHOLE_PROJECT)
-        return bool(listed and listed.search and any(listed.search(text)))
+    def rename(self, candidate: Candidate) -> bool:
+        """Gives it the ids that it leaves under. Returns whether either is a stand-in."""
+        stored = candidate.source_id, candidate.conversation_id
+        shown = tuple(map(self._identifiers.of_id, stored)) if self.enabled else stored
+        candidate.source_id, candidate.exported_conversation = shown
+        return shown != stored
+
+    @cached_property
+    def _identifiers(self) -> Identifiers:
+        return Identifiers(self._project_id)
 
     def rubric(self, rubric: Rubric) -> Rubric:
         """Any item may have been quoted in it, so every mark of the project applies."""

@@ -53,6 +53,7 @@ class Candidate:
     stored_correction: str | None = None
     masked: bool = False
     exported_hash: str = ""  # the prompt's hash after masking
+    exported_conversation: str = ""  # its conversation's id, or a stand-in for that
     # What the format made of the labels.
     verdict: str = ""
     right: bool = False

@@ -50,7 +50,7 @@ class RecordSelection(Selection[Record]):
             "run": candidate.run,
             "category": candidate.category,
             "side": candidate.side,
-            "conversation": candidate.conversation_id,
+            "conversation": candidate.exported_conversation,
             "time": time and raw_time(time),
             "messages": candidate.messages,
             "judged_turn": candidate.judged_turn,

@@ -76,6 +76,7 @@ class Selection(ABC, Generic[Example]):
         return Clearance(self.use(), evidence, context.masker, context.guard, context.scratch)
 
     def prepare(self, batch: list[Candidate]) -> list[Candidate]:
+        self.clearance.rename(batch)
         self.screen(remaining(batch))
         readable = remaining(batch)
         add_messages(readable)

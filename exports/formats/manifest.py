@@ -18,7 +18,7 @@ REASONS = {
     "no_meaning": "Its label says neither right nor wrong",
     "ambiguous": "It, or a copy, was judged truly ambiguous",
     "wrong_reply": "The reply was wrong, and has no approved correction",
-    "correction_in_doubt": "Its corrected reply repeats a reply that is wrong or in doubt",
+    "correction_in_doubt": "Its corrected reply repeats a wrong or doubted reply, or was meant for another verdict",
     "disputed": "It, or a copy with the same prompt and reply, waits for an adjudicator",
     "earlier_reply_wrong": "An earlier reply in the conversation is wrong or in doubt, and would be trained on too",
     "unreliable": "Reviewers do not agree well enough in its category",

@@ -2,13 +2,13 @@
 
 from dataclasses import dataclass, field
 
-from django.db import transaction
 from django.db.models import QuerySet
 
 from labeling.conversation.marks import WHOLE_PROJECT, key_for_changing, store_sealed
 from labeling.models import SealedWords
 from labeling.personal_data.listing import Listing, read_listing
 from labeling.personal_data.sealing import seal
+from labeling.revision.requoting import changing_marks
 from workspace.access import Permission, require
 from workspace.audit.actions import audit
 from workspace.db import among
@@ -40,7 +40,7 @@ def add_names(actor: User, project: Project, text: str) -> ListChange:
     """`text` has an entry on each line, or in each cell."""
     require(actor, Permission.MANAGE, project)
     listing = _checked(text)
-    with transaction.atomic():
+    with changing_marks(project):
         key_for_changing(project.pk)  # two leads take turns from here
         before = _listed(project).count()
         store_sealed(project.pk, ((WHOLE_PROJECT, mark) for mark in listing.entries.values()))
@@ -57,7 +57,7 @@ def remove_names(actor: User, project: Project, text: str) -> ListChange:
     """Since the list cannot be read, an entry is removed by giving it again."""
     require(actor, Permission.MANAGE, project)
     listing = _checked(text)
-    with transaction.atomic():
+    with changing_marks(project):
         key = key_for_changing(project.pk)
         digests = [sealed.digest for mark in listing.entries.values() if (sealed := seal(key, mark.text))]
         removed = _remove(actor, project, _listed(project).filter(digest__in=among(digests)))
@@ -67,7 +67,7 @@ def remove_names(actor: User, project: Project, text: str) -> ListChange:
 
 def clear_names(actor: User, project: Project) -> ListChange:
     require(actor, Permission.MANAGE, project)
-    with transaction.atomic():
+    with changing_marks(project):
         key_for_changing(project.pk)
         return ListChange(0, removed=_remove(actor, project, _listed(project)))
 

@@ -6,6 +6,7 @@ from django.utils import timezone
 
 from exports.models import Ceiling, FrozenReport, GuardrailSettings
 from exports.reports.document.spreadsheet import to_csv
+from exports.reports.masking import masked
 from exports.reports.options import ReportOptions, parse_options
 from exports.reports.queries import get_report
 from exports.reports.rendering import to_printable
@@ -62,7 +63,7 @@ def describe_guardrail(
 
 def freeze_report(actor: User, project: Project, kind: str, options: ReportOptions) -> FrozenReport:
     require(actor, Permission.MANAGE, project)
-    document, now = get_report(actor, project, kind, options).value, timezone.now()
+    document, now = masked(project, get_report(actor, project, kind, options).value), timezone.now()
     html = to_printable(document, now, frozen_by=actor)
     with transaction.atomic():
         frozen = FrozenReport.objects.create(

@@ -12,6 +12,7 @@ from django.utils.http import content_disposition_header
 
 from exports.reports.document.model import Document
 from exports.reports.document.spreadsheet import to_csv
+from exports.reports.masking import masked
 from exports.reports.quotes import quotes_for
 from workspace.audit.actions import audit
 from workspace.models import Project, User
@@ -31,6 +32,7 @@ def to_printable(
 
 def report_file(actor: User, project: Project, document: Document, at: datetime, extension: str) -> str:
     audit(actor, "report.downloaded", project, report=document.title, format=extension)
+    document = masked(project, document)
     if extension == "csv":
         return to_csv(document)
     return to_printable(document, at, quotes_for(actor, project, document, for_a_file=True))

@@ -8,6 +8,7 @@ from django.utils import timezone
 from django.views.decorators.http import require_GET, require_POST
 
 from exports.reports.actions import freeze_report
+from exports.reports.masking import masked
 from exports.reports.never_events.tracing import confirmed_event, trace_claim
 from exports.reports.options import ReportOptions, parse_options
 from exports.reports.queries import REPORTS, frozen_copies, get_report
@@ -47,7 +48,7 @@ def report_page(request: PageRequest, project: Project, kind: str) -> HttpRespon
     except InputError as error:
         status = 400 if request.GET else 200  # with no options given, the rubric lacks a meaning
         return render_page(request, "exports/reports/report.html", context | {"problem": str(error)}, status=status)
-    document = dated.value
+    document = masked(project, dated.value) if project.mask_personal_data else dated.value
     context |= {
         "dated": dated,
         "document": document,

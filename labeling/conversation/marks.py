@@ -58,6 +58,17 @@ def marks_covering(project_id: int, texts: Mapping[int, Sequence[Message]]) -> d
     return {pk: marks.covering(conversation, prompt, texts[pk]) for pk, conversation, prompt, *_ in rows}
 
 
+def marks_anywhere(project_id: int) -> Seals | None:
+    """Every mark of the project, for short texts such as ids, in which punctuation says nothing."""
+    live = {mark for marks in project_marks(project_id).live.values() for mark in marks}
+    key = SealingKey.objects.filter(project=project_id).values_list("key", flat=True).first() or ""
+    seals = [(sealed, mark.kind) for mark in live for text in usual_wordings(mark) if (sealed := seal(key, text))]
+    rows = SealedWords.objects.filter(project=project_id).values_list("digest", "opening", "length", "kind")
+    seals += [(Seal(*sealed), kind) for *sealed, kind in stream(rows)]
+    seals = [(sealed, kind) for sealed, kind in seals if sealed.is_telling]
+    return Seals(key, seals) if seals else None
+
+
 def seal_marks(project_id: int, item_ids: Iterable[int]) -> None:
     """Call in the transaction that removes these items' text. Their marks go on covering what they covered."""
     marks = PersonalDataMark.objects.filter(item__in=among(item_ids), item__erased_at=None)

@@ -24,6 +24,11 @@ class Seal(NamedTuple):
     opening: int  # 16 bits of a hash of the first word: enough to pass over most words, too few to name one
     length: int
 
+    @property
+    def is_telling(self) -> bool:
+        """An initial, an age or a house number says who someone is only where it was marked."""
+        return self.length >= (5 if self.opening == _NUMBER_OPENING else 2)
+
 
 def plain_form(text: str) -> str:
     form = ""

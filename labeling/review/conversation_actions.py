@@ -1,11 +1,11 @@
 """Revealing masked text, and marking words as personal data."""
 
-from django.db import transaction
 from django.shortcuts import get_object_or_404
 
 from labeling.models import Claim, Item, PersonalDataMark
 from labeling.personal_data import KINDS
 from labeling.review.submissions import Words, checked_words
+from labeling.revision.requoting import changing_marks
 from workspace.access import Permission, can, require
 from workspace.audit.actions import audit
 from workspace.errors import InputError
@@ -29,7 +29,6 @@ def reveal(actor: User, project: Project, item_id: int) -> Item:
     return item
 
 
-@transaction.atomic
 def mark_personal_data(actor: User, project: Project, item_id: int, words: Words, kind: str) -> PersonalDataMark:
     """Every occurrence of these words in the item is then masked, in exports and wherever the project masks."""
     item = readable_item(actor, project, item_id)
@@ -39,20 +38,21 @@ def mark_personal_data(actor: User, project: Project, item_id: int, words: Words
     text = item.text.messages[words["turn"]]["content"][words["start"] : words["end"]]
     if not 0 < len(text.strip()) <= 200:
         raise InputError("Select only the personal words themselves, up to 200 characters.")
-    if repeated := item.personal_data_marks.filter(**words, kind=kind, marked_by=actor).first():
-        return repeated
-    item.personal_data_marks.filter(**words).delete()
-    mark = item.personal_data_marks.create(**words, kind=kind, marked_by=actor)
-    audit(actor, "personal_data.marked", project, item, kind=kind)
+    with changing_marks(project):
+        if repeated := item.personal_data_marks.filter(**words, kind=kind, marked_by=actor).first():
+            return repeated
+        item.personal_data_marks.filter(**words).delete()
+        mark = item.personal_data_marks.create(**words, kind=kind, marked_by=actor)
+        audit(actor, "personal_data.marked", project, item, kind=kind)
     return mark
 
 
-@transaction.atomic
 def unmark_personal_data(actor: User, project: Project, item_id: int, mark_id: int) -> None:
     """Reviewers take back their own marks, and leads anyone's."""
     item = readable_item(actor, project, item_id)
     mark = get_object_or_404(item.personal_data_marks, pk=mark_id)
     if mark.marked_by_id != actor.pk:
         require(actor, Permission.MANAGE, project)
-    mark.delete()
-    audit(actor, "personal_data.unmarked", project, item)
+    with changing_marks(project):
+        mark.delete()
+        audit(actor, "personal_data.unmarked", project, item)

@@ -58,12 +58,6 @@ def test_the_list_covers_every_part_of_an_item_and_is_stored_nowhere(project, le
     assert exported_prompts(other) == ["Zelda Quarrington"]
 
 
-def test_an_id_that_holds_a_listed_entry_is_warned_of(project, lead):
-    add_names(lead, project, "7731904")
-    labelled(project, source_id="chat-7731904")
-    assert "holds a listed name or identifier, which ids keep: 1." in export(project, "sft").read("README.md")
-
-
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
 def test_a_spreadsheets_file_gives_its_cells_and_names_the_lines_passed_over(project, command, tmp_path, encoding):
     path = tmp_path / "patients.csv"
