@@ -1,24 +1,16 @@
 """Everything that changes labels, in random order. `WALK_SEEDS=0:300` runs more seeds than the suite does."""
 
-import os
-from itertools import count
-from random import Random
-from types import SimpleNamespace
-
 import pytest
-from django.core.exceptions import PermissionDenied
 from django.db.models import F
-from django.http import Http404
 
 from labeling.adjudication.queries import waiting
 from labeling.models import RoundItem
 from labeling.rounds.actions import close_round, resume_round
 from tests.factories import make_member
 from tests.labeling.walk.invariants import Rows, check_figures
-from tests.labeling.walk.world import NothingToDoError, World
-from workspace.errors import ConflictError, InputError
+from tests.labeling.walk.walking import seeded, seeds, take, walk
+from tests.labeling.walk.world import World
 
-SEEDS = range(*map(int, os.environ["WALK_SEEDS"].split(":"))) if "WALK_SEEDS" in os.environ else [3, 4]
 STEPS = 60
 WEIGHTS = {
     **{"rate": 30, "claim": 6, "submit_late": 5, "correct": 5, "adjudicate": 4, "open_round": 3, "expire": 3},
@@ -33,13 +25,7 @@ WEIGHTS = {
 
 @pytest.fixture
 def world(db, monkeypatch, tmp_path, seed):
-    """Its queue depends on the seed alone, and not on ids or the clock."""
-    random, ticks = Random(seed), count(10)
-    for module in ("rounds.filling", "review.ordering", "calibration.actions"):
-        monkeypatch.setattr(f"labeling.{module}.stable_fraction", lambda *_: random.random())
-    monkeypatch.setattr("labeling.models.rounds.time", SimpleNamespace(time=lambda: next(ticks) * 0.3))
-    monkeypatch.setattr("labeling.stats.alpha.RESAMPLES", 10)  # no interval is read
-    return World(random, tmp_path)
+    return World(seeded(monkeypatch, seed), tmp_path)
 
 
 def finish(world):
@@ -63,19 +49,11 @@ def finish(world):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("seed", SEEDS)
+@pytest.mark.parametrize("seed", seeds(3, 4))
 def test_labels_and_counts_stay_right_whatever_people_do(world):
-    # Each walk leans toward some steps, so that rare ones meet.
-    weights = [weight * world.random.choice([0.5, 1, 1, 3]) for weight in WEIGHTS.values()]
-    for step in world.random.choices(list(WEIGHTS), weights, k=STEPS):
-        print(step)
-        try:
-            getattr(world, step)()
-        except NothingToDoError:
-            continue
-        except (InputError, ConflictError, PermissionDenied, Http404) as refusal:
-            print(f"  refused: {refusal}")
-        Rows(world).check()
+    for step in walk(world, WEIGHTS, STEPS):
+        if take(world, step):
+            Rows(world).check()
     check_figures(world)
 
     finish(world)
