@@ -19,6 +19,7 @@ _NUMBER = re.compile(
     r"[0-9](?:(?:[ ().,/-]{0,3}[0-9]){3,}|[a-z]{0,2}[ /-]?(?:of )?[A-Za-z]{3,9}[ ,'./-]{0,3}[0-9]{2,4}"
     r"|(?:st|nd|rd|th),? '?[0-9]{2,4}|[ -]?[A-Z]{2}[0-9]{2})"
 )
+_WORD = re.compile(r"\S+")
 _SHORTEST_SHAPE = 6
 _REACH_BEFORE, _REACH_AFTER = 64, 32
 
@@ -40,7 +41,11 @@ def find(text: str, marks: Iterable[Mark] = ()) -> list[Span]:
     """The personal data in a text, in order and without overlaps."""
     spans = [*_emails(text)] if "@" in text else []
     if _may_hold_a_number(text):
-        spans += _numbers(text if text.isascii() else _FANCY.sub(lambda match: _PLAIN[match[0]], text))
+        plain = text if text.isascii() else _FANCY.sub(lambda match: _PLAIN[match[0]], text)
+        spans += _numbers(plain)
+        if "  " in plain or "\n" in plain or "\t" in plain:
+            taken = {position for span in spans for position in range(span.start, span.end)}
+            spans += [span for span in _announced_across_gaps(plain) if span.start not in taken]
     if marks:
         spans += find_marked(text, marks)
     return _joined(spans) if len(spans) > 1 else spans
@@ -70,10 +75,18 @@ def _may_hold_a_number(text: str) -> bool:
     return b"0" in outline and (b"0000" in outline or (b"00" in outline and any(w in outline for w in _LABELS)))
 
 
-def _numbers(text: str) -> Iterator[Span]:
+def _announced_across_gaps(text: str) -> Iterator[Span]:
+    """Where a wrapped line or a double space splits a label or its value. Shapes would join a table's cells."""
+    starts = None
+    for span in _numbers(" ".join(text.split()), only_announced=True):
+        starts = starts or [at for word in _WORD.finditer(text) for at in range(word.start(), word.end() + 1)]
+        yield Span(starts[span.start], starts[span.end - 1] + 1, span.kind)
+
+
+def _numbers(text: str, *, only_announced: bool = False) -> Iterator[Span]:
     for start, end, longest in _windows(text):
         applicable: tuple[rules.Rule, ...] = rules.ANNOUNCED
-        if longest >= _SHORTEST_SHAPE:
+        if longest >= _SHORTEST_SHAPE and not only_announced:
             applicable += (rules.ANNOUNCED_PHONE, *rules.SHAPES)
         lead_in = text[start : end - _REACH_AFTER].lower()
         for rule in applicable:
