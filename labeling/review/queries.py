@@ -1,8 +1,10 @@
 """Counts for a reviewer: why the queue is empty, and how far the work has come."""
 
+from collections import Counter
 from typing import NamedTuple
 
 from django.db import connection
+from django.db.models import QuerySet
 
 from labeling.models import Claim, Item, Round
 from labeling.review import survey
@@ -43,10 +45,23 @@ class Waiting(NamedTuple):
         return [(label, count) for field, label in _WAITING_LABELS.items() if (count := getattr(self, field))]
 
 
+class _Group(NamedTuple):
+    round_id: int
+    has_gold: bool
+    is_gold: bool
+    reason: str
+    size: int
+
+
 def waiting_items(reviewer: User, project: Project, round_id: int | None = None) -> Waiting:
-    """A gold item counts once the reviewer has passed it on, when leaving it out would give it away."""
+    """Taking or rating a gold item moves these counts just as any other item does, or they would give it away.
+
+    So while a round with gold has work for the reviewer, its gold counts too, and so does each of their ratings in it.
+    After that, only gold that they passed on counts.
+    """
     statement = f"""
-        SELECT reason, count(*) FROM (SELECT CASE
+        SELECT round_id, has_gold, is_gold, reason, count(*) FROM (
+        SELECT r.id AS round_id, r.gold_share > 0 AS has_gold, s.is_gold, CASE
             WHEN NOT {survey.RATABLE} THEN ''
             WHEN {survey.RATED_BY_ME} THEN CASE WHEN r.kind = 'practice' THEN '' ELSE 'rated_by_you' END
             WHEN r.state = 'paused' THEN 'paused'
@@ -54,19 +69,29 @@ def waiting_items(reviewer: User, project: Project, round_id: int | None = None)
             WHEN {survey.opted_out(connection.vendor)} THEN 'opted_out'
             WHEN {survey.passed_by_me("'broken'")} THEN 'reported'
             WHEN {survey.passed_by_me("'skipped'")} THEN 'skipped'
-            WHEN s.taken >= s.places THEN 'held_by_others'
+            WHEN s.taken >= s.places AND NOT {survey.passed_by_me("'live'")} THEN 'held_by_others'
             ELSE 'available' END AS reason
         FROM labeling_round r JOIN labeling_rounditem s ON s.round_id = r.id
         WHERE r.state IN ('open', 'paused') AND {survey.MY_ROUNDS} AND s.rated < s.places
-            AND (NOT s.is_gold OR {survey.passed_by_me("'skipped', 'broken'")})
-        LIMIT {_MOST_COUNTED}) unfinished GROUP BY reason"""
+        LIMIT {_MOST_COUNTED}) unfinished GROUP BY round_id, has_gold, is_gold, reason"""
     with connection.cursor() as cursor:
         cursor.execute(statement, {"project": project.pk, "me": reviewer.pk, "round": round_id or 0})
-        counts = dict(cursor.fetchall())
-    waiting = Waiting(**{reason: count for reason, count in counts.items() if reason})
-    if sum(counts.values()) < _MOST_COUNTED:
+        groups = [_Group(*row) for row in cursor.fetchall()]
+    mixed = {each.round_id for each in groups if each.has_gold and not each.is_gold and each.reason == "available"}
+    counts = Counter(rated_by_you=_rated(reviewer, project).filter(round__in=mixed).count())
+    for each in groups:
+        if each.round_id in mixed:
+            is_counted = each.reason != "rated_by_you"
+        else:
+            is_counted = not each.is_gold or each.reason in ("skipped", "reported")
+        if each.reason and is_counted:
+            counts[each.reason] += each.size
+    waiting = Waiting(**counts, is_partial=False)
+    if sum(each.size for each in groups) < _MOST_COUNTED:
         return waiting
-    return waiting._replace(skipped=skipped_count(reviewer, project), is_partial=True)
+    # Where the count is cut off, another item moves up behind a finished one, and none behind gold.
+    available = (waiting.available // 1000 * 1000 if mixed else 0) or waiting.available
+    return waiting._replace(available=available, skipped=skipped_count(reviewer, project), is_partial=True)
 
 
 def has_work(reviewer: User, project: Project) -> bool:
@@ -104,7 +129,11 @@ class Progress(NamedTuple):
 
 
 def rated_count(reviewer: User, project: Project) -> int:
-    return Claim.objects.filter(project=project, reviewer=reviewer, state=Claim.State.RATED).count()
+    return _rated(reviewer, project).count()
+
+
+def _rated(reviewer: User, project: Project) -> QuerySet[Claim]:
+    return Claim.objects.filter(project=project, reviewer=reviewer, state=Claim.State.RATED)
 
 
 def round_progress(reviewer: User, round: Round) -> Progress:

@@ -94,7 +94,10 @@ class RevealedSerializer(serializers.Serializer[Any]):
 
 
 class WaitingSerializer(serializers.Serializer[Any]):
-    """Unfinished items in your rounds, by what stands between them and you."""
+    """Unfinished items in your rounds, by what stands between them and you.
+
+    While a round with gold items has work for you, they count too, and `rated_by_you` has all your ratings in it.
+    """
 
     available = serializers.IntegerField()
     held_by_others = serializers.IntegerField()
