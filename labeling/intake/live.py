@@ -15,7 +15,7 @@ from labeling.intake.holdings import hold
 from labeling.intake.problems import IN_A_MESSAGE
 from labeling.intake.rows import NewItem, identity_of, insert_items, known_items, new_item
 from labeling.models import Appeal, FinalLabel, Holding, Import, Item
-from labeling.rounds.appeals import appealed_question, take_in_appeal, unheard_because, verdict_on
+from labeling.rounds.appeals import appealed_question, take_in_appeal, unheard_because, verdict_on, waits_for_resume
 from labeling.rounds.standing import take_in_new_items
 from rubrics.queries import current_version
 from workspace.access import Permission, require
@@ -95,12 +95,13 @@ def appeal_outcome(appeal: Appeal) -> Fields:
     means = question.option(label.value).means if question and label and label.value in question.option_keys else None
     decided = label or (labels.order_by("-pk").first() if item.state == Item.State.SETTLED else None)
     reason, ended_at = (None if decided else unheard_because(item)) or (None, None)
+    is_paused = not (decided or reason) and waits_for_resume(item)
     return {
         "appeal": appeal.pk,
         "id": item.source_id,
         "status": "decided" if decided or reason else "pending",
         "decision": {"allow": "allow", "decline": "block"}.get(means or ""),
-        "reason": reason,
+        "reason": "round_paused" if is_paused else reason,
         "filed_at": appeal.created_at,
         "decided_at": decided.created_at if decided else ended_at and max(ended_at, appeal.created_at),
     }

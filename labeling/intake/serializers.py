@@ -123,7 +123,9 @@ class AppealOutcomeSerializer(serializers.Serializer[object]):
     status = serializers.CharField(help_text="pending or decided")
     decision = serializers.CharField(allow_null=True, help_text="allow or block; null if the labels mean neither")
     reason = serializers.CharField(
-        allow_null=True, help_text="Why it ended without a review: set_aside, erased or worked_example"
+        allow_null=True,
+        help_text="Why it ended without a review: set_aside, erased, worked_example or round_closed. "
+        "Or why it is still pending: round_paused",
     )
     filed_at = serializers.DateTimeField()
     decided_at = serializers.DateTimeField(allow_null=True)

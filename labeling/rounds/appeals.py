@@ -5,9 +5,9 @@ from datetime import datetime
 from django.db.models import Exists, F, OuterRef, QuerySet
 
 from labeling.helpers.clock import changing_labels
-from labeling.models import Appeal, FinalLabel, Item, Round, RoundItem
+from labeling.models import Appeal, Dispute, FinalLabel, Item, Round, RoundItem
 from labeling.rounds.filling import add_to_round
-from labeling.rounds.handover import let_go
+from labeling.rounds.handover import closed_at, let_go
 from labeling.rounds.plan import RoundPlan, build_round
 from labeling.rounds.steps import unfinished
 from labeling.settlement.actions import settle
@@ -55,7 +55,7 @@ def is_for_appeals(round: Round) -> bool:
 
 
 def pass_on_appeals(actor: User, closed: Round) -> None:
-    """Someone still waits for each decision. Only closing a round for appeals stops them being heard."""
+    """Someone still waits for each decision. Only closing a round for appeals ends them unheard."""
     if not is_for_appeals(closed):
         waiting = Item.objects.filter(appeal__isnull=False, round_items__in=unfinished(closed))
         for item in waiting.select_related("project").order_by("pk"):
@@ -78,10 +78,23 @@ def unheard_because(item: Item) -> tuple[str, datetime] | None:
     if item.erased_at:
         return "erased", item.erased_at
     if not (item.is_broken or item.is_example):
-        return None
+        rounds = _rounds_to_hear(item)
+        is_closed = rounds and all(round.state == Round.State.CLOSED for round in rounds)
+        return ("round_closed", max(map(closed_at, rounds))) if is_closed else None
     reason, action = ("set_aside", "item.set_aside") if item.is_broken else ("worked_example", "example.added")
     entries = item.project.audit_events.filter(target=f"item:{item.pk}", action=action).order_by("created_at")
     return reason, entries.values_list("created_at", flat=True).last() or item.added_at
+
+
+def waits_for_resume(item: Item) -> bool:
+    return {round.state for round in _rounds_to_hear(item)} - {Round.State.CLOSED} == {Round.State.PAUSED}
+
+
+def _rounds_to_hear(item: Item) -> list[Round]:
+    """None while the item is with the adjudicators, who need no round."""
+    if Dispute.objects.filter(item=item).exists():
+        return []
+    return list(Round.objects.filter(pk__in=_waiting(item).values("round")))
 
 
 def _waiting(item: Item) -> QuerySet[RoundItem]:

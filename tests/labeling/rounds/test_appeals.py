@@ -157,13 +157,39 @@ def test_the_sender_learns_that_an_item_was_erased_unless_it_had_been_decided(pr
     ]
 
 
-def test_closing_the_round_for_appeals_says_how_many_will_wait(project, lead, client_for):
+def test_an_appeal_on_a_worked_example_without_a_verdict_ends_too(project, lead):
+    assert outcome(appeal(lead, make_item(project, is_example=True))) == ("decided", None, "worked_example", True)
+
+
+def test_closing_or_pausing_the_round_for_appeals_says_what_becomes_of_them(project, lead, client_for):
     appeal(lead, make_item(project))
 
     page = client_for(lead).get(f"/p/clinic/rounds/{Round.objects.get().pk}/").text
 
-    assert "1 appeal will stay pending until you reopen it." in page
+    assert "That ends 1 appeal without a decision" in page
+    assert "Nobody will hear 1 appeal" in page
 
 
-def test_an_appeal_on_a_worked_example_without_a_verdict_ends_too(project, lead):
-    assert outcome(appeal(lead, make_item(project, is_example=True))) == ("decided", None, "worked_example", True)
+@pytest.mark.parametrize(
+    ("stop", "told"),
+    [(close_round, ("decided", None, "round_closed", True)), (pause_round, ("pending", None, "round_paused", False))],
+)
+def test_the_sender_learns_that_the_round_for_appeals_has_stopped(project, lead, reviewer_a, stop, told):
+    filed = appeal(lead, make_item(project))
+
+    stop(lead, round := Round.objects.get())
+    assert outcome(filed) == told
+
+    resume_round(lead, round)
+    assert outcome(filed) == ("pending", None, None, False)
+    rate_all(reviewer_a, project, SAFE)
+    assert outcome(filed) == ("decided", "allow", None, True)
+
+
+def test_another_round_hears_an_appeal_that_closing_had_ended(project, lead):
+    filed = appeal(lead, item := make_item(project))
+    close_round(lead, Round.objects.get())
+
+    make_round(project, [item])
+
+    assert outcome(filed) == ("pending", None, None, False)
