@@ -6,7 +6,7 @@ from django.http import Http404
 
 from workspace.access import Permission, can, projects_of
 from workspace.audit.actions import audit
-from workspace.models import ApiToken, Project, User
+from workspace.models import ApiToken, Project, Role, User
 
 
 def tokens_reaching(project: Project, owner: User | None = None) -> list[ApiToken]:
@@ -33,9 +33,10 @@ def feeds_into(project: Project, owner: User) -> list[ApiToken]:
     return [token for token in tokens_reaching(project, owner) if token.scope in scopes]
 
 
-def feed_warning(project: Project, owner: User) -> str:
-    """What to tell whoever takes the owner's rights away. Empty if no feed depends on them."""
-    if not (feeds := feeds_into(project, owner)):
+def feed_warning(project: Project, owner: User, new_role: str = "") -> str:
+    """What to tell whoever takes the owner's rights away. Empty if no feed depends on them, or it would go on."""
+    goes_on = new_role and (new_role == Role.LEAD or owner.is_superuser)
+    if goes_on or not (feeds := feeds_into(project, owner)):
         return ""
     names = ", ".join(f"“{token}”" for token in feeds)
     return (

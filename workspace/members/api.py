@@ -7,10 +7,10 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from workspace.accounts.actions import revoke_token
-from workspace.accounts.tokens import token_reaching, tokens_reaching
+from workspace.accounts.tokens import feed_warning, token_reaching, tokens_reaching
 from workspace.api.views import ProjectAPIView
 from workspace.members import actions
-from workspace.models import ApiToken, Role, User
+from workspace.models import ApiToken, Membership, Role, User
 from workspace.text import storable
 from workspace.web.links import absolute_url
 from workspace.web.pages import refuse_change_if_archived
@@ -20,6 +20,21 @@ class MemberSerializer(serializers.Serializer[Any]):
     username = serializers.CharField(source="user.username", read_only=True)
     name = serializers.CharField(source="user", read_only=True)
     role = serializers.ChoiceField(Role.choices)
+
+
+class ListedMemberSerializer(MemberSerializer):
+    feed_warning = serializers.SerializerMethodField(help_text="The live feed that removing them would end, if any.")
+
+    def get_feed_warning(self, membership: Membership) -> str | None:
+        return feed_warning(membership.project, membership.user) or None
+
+
+class WarningSerializer(serializers.Serializer[Any]):
+    warning = serializers.CharField(read_only=True, allow_null=True, help_text="The live feed that this has ended.")
+
+
+class ChangedMemberSerializer(MemberSerializer, WarningSerializer):
+    pass
 
 
 class InvitationSerializer(serializers.Serializer[Any]):
@@ -43,28 +58,31 @@ class ProjectTokenSerializer(serializers.Serializer[Any]):
 
 
 class MembersView(ProjectAPIView):
-    @extend_schema(operation_id="members_list", responses=MemberSerializer(many=True))
+    @extend_schema(operation_id="members_list", responses=ListedMemberSerializer(many=True))
     def get(self, request: Request, slug: str) -> Response:
         """The project's members."""
         memberships = self.project.memberships.select_related("user").order_by("user__username")
-        return Response(MemberSerializer(memberships, many=True).data)
+        return Response(ListedMemberSerializer(memberships, many=True).data)
 
 
 class MemberView(ProjectAPIView):
     when_archived = True
 
-    @extend_schema(request=MemberSerializer, responses=MemberSerializer)
+    @extend_schema(request=MemberSerializer, responses=ChangedMemberSerializer)
     def put(self, request: Request, slug: str, username: str) -> Response:
         """Changes a member's role."""
         refuse_change_if_archived(request.method, self.project)
-        role = self.validated(MemberSerializer)["role"]
-        return Response(MemberSerializer(actions.set_member(self.actor, self.project, self._user(username), role)).data)
+        role, user = self.validated(MemberSerializer)["role"], self._user(username)
+        warning = feed_warning(self.project, user, role)
+        membership = actions.set_member(self.actor, self.project, user, role)
+        return Response({**MemberSerializer(membership).data, "warning": warning or None})
 
-    @extend_schema(responses={204: None})
+    @extend_schema(responses={200: WarningSerializer, 204: None})
     def delete(self, request: Request, slug: str, username: str) -> Response:
         """Removes a member. Their ratings stay, and their tokens never reach the project again."""
-        actions.remove_member(self.actor, self.project, self._user(username))
-        return Response(status=204)
+        warning = feed_warning(self.project, user := self._user(username))
+        actions.remove_member(self.actor, self.project, user)
+        return Response({"warning": warning}) if warning else Response(status=204)
 
     def _user(self, username: str) -> User:
         return get_object_or_404(User, username=storable(username), memberships__project=self.project)

@@ -1,3 +1,4 @@
+import sys
 from typing import Any
 
 from django.core.management.base import CommandParser
@@ -6,7 +7,7 @@ from django.forms import model_to_dict
 from django.template.defaultfilters import yesno
 
 from workspace.accounts.actions import change_profile, create_account, create_sign_in_link, create_token
-from workspace.accounts.administration import CHANGES, change_account
+from workspace.accounts.administration import CHANGES, change_account, feed_warnings
 from workspace.accounts.forms import ProfileForm
 from workspace.accounts.lockout import locked_usernames
 from workspace.accounts.queries import find_person, people_in_detail, person_named
@@ -50,14 +51,28 @@ class Command(BaseDoublereadCommand):
             "reset": "Print a one-time link with which someone chooses a new password.",
             **{name: change.summary for name, change in CHANGES.items() if name != "admin"},
         }.items():
-            self.subcommand(name, summary).add_argument("name")
+            (change := self.subcommand(name, summary)).add_argument("name")
+            if name == "deactivate":
+                for each in (add, remove, change):
+                    each.add_argument("--yes", action="store_true", help="do not ask before ending a live feed")
 
     def run(self, **options: Any) -> None:
         if options["subcommand"] in CHANGES.keys() - {"admin"}:
             user = person_named(options["name"])
+            if options["subcommand"] == "deactivate":
+                self._warn_first(" ".join(feed_warnings(user)), options)
             self.emit({"username": user.username}, change_account(self.actor, user, options["subcommand"]))
         else:
             super().run(**options)
+
+    def _warn_first(self, warning: str, options: dict[str, Any]) -> None:
+        """A script is not asked, so it gets the warning in its log and goes on."""
+        if warning:
+            self.note(f"Warning: {warning}")
+        if warning and sys.stdin.isatty() and not options.get("yes"):
+            self.note("Go on? [y/N]")
+            if sys.stdin.readline().strip().lower() not in ("y", "yes"):
+                raise InputError("Nothing was changed.")
 
     def run_admin(self, **options: Any) -> None:
         with transaction.atomic():
@@ -108,16 +123,17 @@ class Command(BaseDoublereadCommand):
     def run_add(self, **options: Any) -> None:
         project, role = self.project(options["project"]), options["role"]
         link = token = None
+        known = find_person(options["name"])
+        self._warn_first(warning := feed_warning(project, known, role) if known else "", options)
         with transaction.atomic():
-            user = find_person(options["name"]) or create_account(self.actor, options["name"])
-            warning = feed_warning(project, user)
+            user = known or create_account(self.actor, options["name"])
             set_member(self.actor, project, user, role)
             if user.is_active and not user.has_usable_password():
                 link = absolute_url("sign-in-link", create_sign_in_link(self.actor, user))
             if options["token"]:
                 token = create_token(self.actor, user, project, "Made by command", options["scope"])[1]
         lines = [f"{user.username} is in {project.slug} as {role}."]
-        lines += [warning] if warning and not feed_warning(project, user) else []
+        lines += [warning] if warning else []
         lines += [f"One-time sign-in link: {link}"] if link else []
         lines += [f"API token, not shown again: {token}"] if token else []
         document = {"username": user.username, "role": role, "token": token, "sign_in_url": link}
@@ -145,7 +161,7 @@ class Command(BaseDoublereadCommand):
         project, user = self.project(options["project"]), find_person(options["name"])
         if user is None or not project.memberships.filter(user=user).exists():
             raise InputError(f"{options['name']!r} is not in {project.slug}.")
-        warning = feed_warning(project, user)
+        self._warn_first(warning := feed_warning(project, user), options)
         remove_member(self.actor, project, user)
         text = f"{user.username} is no longer in {project.slug}. {warning}".strip()
         self.emit({"username": user.username, "warning": warning or None}, text)
