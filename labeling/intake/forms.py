@@ -1,7 +1,9 @@
 from django import forms
+from django.http import QueryDict
 
 from labeling.formats.containers.delimited import DELIMITERS
 from labeling.models import Import, Side
+from workspace.web.edits import EditsForm
 
 _DETECT = ("", "Detect")
 _REFRESHES = {"class": "refreshes"}
@@ -62,3 +64,10 @@ class ImportSettingsForm(forms.Form):
 
     def reading_is_set(self) -> bool:
         return bool(self.settings().keys() - set(self.ABOUT))
+
+
+class PopulationForm(EditsForm):
+    population = forms.ChoiceField(choices=Import.Population.choices)
+
+    def __init__(self, source_import: Import, data: QueryDict | None = None) -> None:
+        super().__init__(data, initial={"population": source_import.population}, auto_id="%s")

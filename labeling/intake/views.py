@@ -9,12 +9,13 @@ from django.views.decorators.http import require_GET, require_POST
 from labeling.formats.mapping.spec import dump_mapping
 from labeling.formats.records import Fields
 from labeling.intake import actions
-from labeling.intake.forms import UploadForm
+from labeling.intake.forms import PopulationForm, UploadForm
 from labeling.intake.live import LIVE_FORMAT
 from labeling.intake.undoing import items_held_by_others
 from labeling.models import Import
 from workspace.access import Permission
 from workspace.audit.actions import audit
+from workspace.errors import ConflictError
 from workspace.models import Project, User
 from workspace.web.forms import errors_on
 from workspace.web.links import absolute_url
@@ -54,7 +55,7 @@ def import_page(request: PageRequest, project: Project, import_id: int) -> HttpR
         "why_not_undoable": actions.why_not_undoable(found),
         "kept": sum(map(len, items_held_by_others(found).values())),
         "added_to_earlier_items": actions.ADDED_TO_EARLIER_ITEMS,
-        "populations": Import.Population.choices,
+        "population_form": PopulationForm(found),
     }
     return render_page(request, "labeling/intake/import.html", context)
 
@@ -79,10 +80,16 @@ def undo(request: PageRequest, project: Project, import_id: int) -> HttpResponse
 @project_page(Permission.MANAGE)
 @require_POST
 def population(request: PageRequest, project: Project, import_id: int) -> HttpResponse:
-    actions.set_population(
-        request.user, get_object_or_404(project.imports, pk=import_id), request.POST.get("population", "")
-    )
-    messages.success(request, "Saved. Reports now treat these items accordingly.")
+    found = get_object_or_404(project.imports, pk=import_id)
+    form = PopulationForm(found, request.POST)
+    if not form.is_valid() and form.changed_meanwhile:
+        theirs = found.get_population_display()
+        raise ConflictError(f"Someone set this to “{theirs}” after you opened the page. Choose again.")
+    if form.has_changed():
+        actions.set_population(request.user, found, form["population"].data or "")
+        messages.success(request, "Saved. Reports now treat these items accordingly.")
+    else:
+        messages.success(request, "Nothing was changed.")
     return redirect("import", project.slug, import_id)
 
 
