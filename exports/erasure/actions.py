@@ -20,6 +20,7 @@ from workspace.errors import ConflictError
 from workspace.jobs.actions import finish_job, reserve_job, start_job
 from workspace.jobs.progress import JobStoppedError, Progress
 from workspace.models import Job, Project, User
+from workspace.web.once import drop_pages
 
 JOB_KIND = "erasure"
 BATCH = 200
@@ -71,6 +72,7 @@ def carry_out(job: Job, progress: Progress) -> Erasure:
     import_files = files.delete_import_files(project)
     quotations.forget_searches(project, items_of(erasure))
     CachedFigures.objects.filter(project=project).delete()
+    drop_pages()
     left_scraps = not files.compact_database()
     with changing_labels(project):
         done = {"items": len(item_ids), "import_files": F("import_files") + import_files, "left_scraps": left_scraps}

@@ -8,7 +8,7 @@ import base64
 import hashlib
 import json
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from typing import Any, NamedTuple
 from urllib.parse import urlsplit
@@ -20,6 +20,7 @@ from django.db import Error, connection
 from django.http import HttpRequest, HttpResponse, HttpResponseBase, HttpResponseRedirect
 from django.middleware.csrf import CSRF_TOKEN_LENGTH
 from django.shortcuts import redirect, render
+from django.utils import timezone
 from django.utils.crypto import salted_hmac
 
 from workspace.models import CacheEntry
@@ -35,6 +36,7 @@ STILL_RUNNING = (
 )
 
 _RUNNING = "running"
+_PAGE = "form-page:"
 _FORM_TYPES = {"application/x-www-form-urlencoded", "multipart/form-data"}
 
 
@@ -42,8 +44,8 @@ class _Answer(NamedTuple):
     at: float
     status: int
     headers: dict[str, str]
-    text: str
-    messages: list[tuple[int, str]]
+    text: str = ""
+    messages: Sequence[tuple[int, str]] = ()
 
 
 class OnceMiddleware:
@@ -84,6 +86,12 @@ class OnceMiddleware:
         return response
 
 
+def drop_pages(*, only_expired: bool = False) -> None:
+    """Deletes the answers kept for repeats, which can quote an item. Their forms stay known as sent."""
+    pages = CacheEntry.objects.filter(cache_key__startswith=cache.make_key(_PAGE))
+    (pages.filter(expires__lt=timezone.now()) if only_expired else pages).delete()
+
+
 class _Writes:
     """Tells a page that reports a change from one that only shows the form's next step."""
 
@@ -104,6 +112,7 @@ class _Sending:
         content = json.dumps([showing, request.get_full_path(), [*request.POST.lists()], _digests_of_files(request)])
         self._latest_key = f"form-shown:{_digest('shown', showing).hex()}"
         self._key = f"form-sent:{_digest('sent', content).hex()}"
+        self._page_key = f"{_PAGE}{_digest('page', content).hex()}"
         self._cipher = Fernet(base64.urlsafe_b64encode(_digest("key", content)))
 
     def take_turn(self) -> HttpResponse | None:
@@ -116,12 +125,16 @@ class _Sending:
             return self.take_turn() if not self.has_turn and cache.has_key(self._key) else None
         if stored == _RUNNING:
             return render(self.request, "refused.html", {"message": STILL_RUNNING}, status=409)
-        return _answer_again(self.request, _Answer(*json.loads(self._cipher.decrypt(stored))))
+        fullest = cache.get(self._page_key, stored)
+        return _answer_again(self.request, _Answer(*json.loads(self._cipher.decrypt(fullest))))
 
     def remember(self, response: HttpResponse) -> None:
         text = response.content.decode("latin-1")
         answer = _Answer(time.time(), response.status_code, dict(response.headers), text, _pending(self.request))
-        cache.set(self._key, self._cipher.encrypt(json.dumps(answer).encode()), REMEMBERED_SECONDS)
+        long_ago = _Answer(0, answer.status, {"Location": response.get("Location", "")})
+        drop_pages(only_expired=True)
+        cache.set(self._page_key, self._cipher.encrypt(json.dumps(answer).encode()), SAME_ANSWER_SECONDS)
+        cache.set(self._key, self._cipher.encrypt(json.dumps(long_ago).encode()), REMEMBERED_SECONDS)
         # Pause, resume and pause again, all from one page that Back returns to, are three wishes.
         if (before := cache.get(self._latest_key)) not in (None, self._key):
             cache.delete(before)

@@ -4,13 +4,16 @@ import threading
 import time
 from base64 import b64decode
 from concurrent.futures import ThreadPoolExecutor
+from datetime import timedelta
 
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.db import OperationalError, connection
 from django.test import Client
+from django.utils import timezone
 from playwright.sync_api import expect
 
+from exports.erasure.actions import Target, erase_now
 from labeling.projects import views as project_views
 from rubrics.editor.actions import save_draft
 from tests import factories
@@ -209,3 +212,24 @@ def test_a_reload_makes_no_second_token(lead, page_for):
 
     expect(page.get_by_label("New token")).to_have_value(secret)
     assert lead.api_tokens.count() == 1
+
+
+def test_an_erasure_takes_the_stored_pages_with_it_and_the_form_stays_sent(project, lead, client):
+    form = shown(client, PEOPLE) | {"role": "reviewer"}
+    client.post(PEOPLE, form)
+
+    erase_now(lead, project, Target(item=factories.make_item(project).pk))
+
+    assert max(len(entry.value) for entry in CacheEntry.objects.all()) < 1000
+    assert once.SENT_BEFORE in client.post(PEOPLE, form, follow=True).text
+    assert project.invitations.count() == 1
+
+
+def test_a_page_is_deleted_once_it_will_not_be_shown_again(project, client, monkeypatch):
+    client.post(PEOPLE, shown(client, PEOPLE) | {"role": "reviewer"})
+    later = timezone.now() + timedelta(minutes=2)
+    monkeypatch.setattr(timezone, "now", lambda: later)
+
+    once.drop_pages(only_expired=True)
+
+    assert max(len(entry.value) for entry in CacheEntry.objects.all()) < 1000
