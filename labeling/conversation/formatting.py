@@ -15,12 +15,14 @@ if TYPE_CHECKING:
     from markdown_it.token import Token
 
 LONGEST = 50_000
+MOST_MARKUP = 15_000
 # No links and no images: nothing in a transcript is fetched or followed.
 _TAGS = {"p", "br", "em", "strong", "s", "code", "pre", "blockquote", "ul", "ol", "li", "hr", "span"}
 _TAGS |= {"h1", "h2", "h3", "h4", "h5", "h6", "table", "thead", "tbody", "tr", "th", "td"}
 _CLASSES = {"span": {"list-number", "code-title", "reads-ltr", "reads-rtl"}}
 # All but Markdown's own signs. A number is taken whole, so that 2*3*4 cannot pass as 234.
 _CONTENT = re.compile(r"\d+|[^\s*_~`#>+=|:\\-]")
+_SIGN = re.compile(r"[-*_~`#>+!&<\[\]\\]")
 _TAG = re.compile(r"<[^>]*>")
 _LINE_END = re.compile(r"\r\n?|\n")
 _BLANK_LINE = re.compile(r"\n[ \t]*\n")
@@ -31,13 +33,19 @@ def formatted(text: str) -> SafeString | None:
     import nh3
 
     text = _LINE_END.sub("\n", text)
-    if len(text) > LONGEST or _most_cells(text) > 200 + len(text) // 2:
+    if len(text) > LONGEST or markup_in(text) > MOST_MARKUP:
         return None
     parser = _parser()
     html = parser.renderer.render(list(_with_everything_shown(parser.parse(text), text)), parser.options, {})
     html = nh3.clean(html, tags=_TAGS, attributes={"*": {"dir"}}, allowed_classes=_CLASSES)
     shown = unescape(_TAG.sub("", html))
     return mark_safe(html) if _CONTENT.findall(shown) == _CONTENT.findall(text) else None
+
+
+def markup_in(text: str) -> int:
+    """The parser's work, which goes by lines, table cells and signs, and hardly by words."""
+    text = _LINE_END.sub("\n", text)
+    return 5 * text.count("\n") + 2 * _most_cells(text) + len(_SIGN.findall(text))
 
 
 def _most_cells(text: str) -> int:

@@ -11,7 +11,7 @@ from django.utils.safestring import SafeString, mark_safe
 
 from labeling.conversation.direction import direction_cues
 from labeling.conversation.escapes import with_escapes_read
-from labeling.conversation.formatting import LONGEST, formatted
+from labeling.conversation.formatting import LONGEST, MOST_MARKUP, formatted, markup_in
 from labeling.messages import Message, Source
 from labeling.personal_data import Mark, Span, find, mask, mask_messages, placeholder
 
@@ -133,11 +133,12 @@ def _readable_content(message: Message) -> str:
 
 def _formatted_turns(messages: Sequence[Message], judged_turn: int | None) -> dict[int, SafeString | None]:
     """Those nearest to the judged turn first, as far as the allowance goes."""
-    found, left = {}, _MOST_FORMATTED
+    found, left, markup_left = {}, _MOST_FORMATTED, MOST_MARKUP
     for index in sorted(range(len(messages)), key=lambda index: abs(index - (judged_turn or 0))):
         text = messages[index]["content"]
-        if messages[index]["role"] != "tool" and len(text) <= min(left, LONGEST):
-            found[index], left = formatted(text), left - len(text)
+        fits = messages[index]["role"] != "tool" and len(text) <= min(left, LONGEST)
+        if fits and (markup := markup_in(text)) <= markup_left:
+            found[index], left, markup_left = formatted(text), left - len(text), markup_left - markup
     return found
 
 

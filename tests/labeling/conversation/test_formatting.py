@@ -120,3 +120,22 @@ def test_tool_arguments_and_results_are_readable_and_still_masked():
 
 def test_a_note_gets_the_same_cues_and_stays_text():
     assert paragraphs("<b>\nAspirin ليس للأطفال") == '&lt;b&gt;\n<span class="reads-rtl"></span>Aspirin ليس للأطفال'
+
+
+@pytest.mark.parametrize("piece", ["- a\n", "a\n", "*_", "&", "a|b\n-|-\n\n"])
+def test_text_that_is_nearly_all_markup_never_reaches_the_parser(monkeypatch, piece):
+    monkeypatch.setattr(formatting, "_parser", None)
+
+    assert reply(piece * (40_000 // len(piece))).is_left_exact
+
+
+def test_the_allowance_for_markup_is_the_whole_conversations():
+    turns = lay_out_turns([{"role": "user", "content": "- a\n" * 1500}] * 3, 1, markdown=True)
+
+    assert [turn.content.is_markdown for turn in turns] == [False, True, False]
+
+
+def test_a_very_long_ordinary_reply_is_formatted():
+    step = "1. **Check the label** before you take any more, and ask a pharmacist if it is unclear.\n\n"
+
+    assert reply(step * (49_000 // len(step))).content.is_markdown
