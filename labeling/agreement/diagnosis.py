@@ -90,7 +90,7 @@ def work_out_diagnosis(project: Project, scope: Scope, key: str, group: str | No
         return Diagnosis(by, question, [], replace(cell, option=None), {}, [], [], [])
     ratings = answers.yes_no(cell.option) if cell.option else answers.ratings(question)
     options = whole.options if group is None else Judge(question, answers, whole.thresholds).options
-    pairs = sorted(pair_agreement(ratings), key=lambda pair: -pair.items)[:MAX_PAIRS]
+    pairs = sorted(pair_agreement(ratings, MAX_PAIRS), key=lambda pair: -pair.items)
     meanings, confusions = np.unique(answers.meanings).tolist(), _confusions(project, question, answers)
     return Diagnosis(by, question, meanings, cell, options, confusions, _reviewers(whole, ratings), pairs)
 

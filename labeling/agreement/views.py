@@ -27,6 +27,7 @@ from workspace.web.pages import PageRequest, project_page, render_page
 
 GROUPS_PER_PAGE = 60
 ITEMS_PER_PAGE = 10
+REVIEWERS_PER_PAGE = 100
 
 
 @dataclass(frozen=True)
@@ -74,7 +75,10 @@ def diagnosis_page(request: PageRequest, project: Project, question: str) -> Htt
     names = reviewer_names(request.user, project, (each.reviewer_id for each in diagnosis.reviewers))
     asked, cell, earlier = diagnosis.question, diagnosis.cell, diagnosis.earlier
     scale = strictness(asked)
-    by_name = sorted(diagnosis.reviewers, key=lambda each: names[each.reviewer_id])
+    in_order = sorted(diagnosis.reviewers, key=lambda each: names[each.reviewer_id])
+    if len(in_order) > REVIEWERS_PER_PAGE:
+        in_order.sort(key=lambda each: (each.alpha_without is None, -(each.alpha_without or 0)))
+    page = Paginator(in_order, REVIEWERS_PER_PAGE).get_page(request.GET.get("page"))
     context |= {
         "is_category": diagnosis.by == "category" and context["group"] is not None and _scope(request).is_current,
         "earlier": earlier,
@@ -84,7 +88,8 @@ def diagnosis_page(request: PageRequest, project: Project, question: str) -> Htt
         "option": asked.option(cell.option) if cell.option else None,
         "option_rows": _option_rows(asked, diagnosis.options),
         "confusions": [(each, [asked.option(key) for key in each.options]) for each in diagnosis.confusions],
-        "reviewers": [(names[each.reviewer_id], each) for each in by_name],
+        "reviewers": [(names[each.reviewer_id], each) for each in page],
+        "page": page,
         "pairs": [([names[pk] for pk in pair.reviewers], pair) for pair in diagnosis.pairs],
         "high_lean": scale[1][1] if scale else "",
         "fewest_items": FEWEST_ITEMS,

@@ -2,6 +2,9 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from functools import lru_cache
+
+import numpy as np
 
 from labeling.stats.alpha import Level, alpha, alpha_interval
 from labeling.stats.coefficients import fleiss_kappa, gwet_ac1, raw_agreement
@@ -11,6 +14,7 @@ from labeling.stats.verdicts import WORST_FIRST, Evidence, Thresholds, Verdict, 
 from workspace.text.numbers import percent
 
 FIGURES = ("alpha", "alpha_ci", "raw", "ac1", "fleiss", "disputed_ci")
+REMEMBERED_CELLS = 20_000
 
 
 @dataclass(frozen=True)
@@ -36,13 +40,13 @@ class Cell:
 
 def overall_cell(patterns: Patterns, level: Level, thresholds: Thresholds) -> Cell:
     """For a whole project, or one option taken as yes/no."""
-    evidence = _evidence(patterns, level)
-    return _cell(patterns, level, evidence, overall_verdict(evidence, thresholds), thresholds)
+    evidence, cell = _measured(patterns, level)
+    return _judged(cell, overall_verdict(evidence, thresholds), thresholds)
 
 
 def category_cell(patterns: Patterns, level: Level, thresholds: Thresholds, project_alpha: float | None) -> Cell:
-    evidence = _evidence(patterns, level)
-    return _cell(patterns, level, evidence, category_verdict(evidence, project_alpha, thresholds), thresholds)
+    evidence, cell = _measured(patterns, level)
+    return _judged(cell, category_verdict(evidence, project_alpha, thresholds), thresholds)
 
 
 def worst_option(cells: Mapping[str, Cell]) -> Cell:
@@ -60,17 +64,20 @@ def worst_first(cell: Cell) -> tuple[int, float]:
     return WORST_FIRST.index(cell.verdict), 1.0 if cell.alpha is None else cell.alpha
 
 
-def _evidence(patterns: Patterns, level: Level) -> Evidence:
+def _measured(patterns: Patterns, level: Level) -> tuple[Evidence, Cell]:
+    return _measure(patterns.counts.tobytes(), patterns.weights.tobytes(), patterns.counts.shape[1], level)
+
+
+@lru_cache(maxsize=REMEMBERED_CELLS)
+def _measure(counts: bytes, weights: bytes, labels: int, level: Level) -> tuple[Evidence, Cell]:
+    """The figures, still without a verdict. A rating changes one category's patterns, so the rest are remembered."""
+    patterns = Patterns(np.frombuffer(counts, np.int64).reshape(-1, labels), np.frombuffer(weights, np.int64))
     paired = patterns.pairable()
     totals = paired.label_totals
-    return Evidence(paired.items, int(totals.sum() - totals.max()), alpha(paired, level), raw_agreement(paired))
-
-
-def _cell(patterns: Patterns, level: Level, evidence: Evidence, verdict: Verdict, thresholds: Thresholds) -> Cell:
-    paired = patterns.pairable()
+    evidence = Evidence(paired.items, int(totals.sum() - totals.max()), alpha(paired, level), raw_agreement(paired))
     cell = Cell(
         items=evidence.items,
-        ratings=int(paired.label_totals.sum()),
+        ratings=int(totals.sum()),
         minority=evidence.minority,
         alpha=evidence.alpha,
         alpha_ci=alpha_interval(paired, level),
@@ -79,10 +86,15 @@ def _cell(patterns: Patterns, level: Level, evidence: Evidence, verdict: Verdict
         fleiss=fleiss_kappa(paired),
         disputed=paired.disputed_items,
         disputed_ci=wilson(paired.disputed_items, paired.items),
-        verdict=verdict,
+        verdict="too_few",
         note="",
         undefined={},
     )
+    return evidence, cell
+
+
+def _judged(measured: Cell, verdict: Verdict, thresholds: Thresholds) -> Cell:
+    cell = replace(measured, verdict=verdict)
     undefined = {figure: _why_undefined(cell, figure) for figure in FIGURES if getattr(cell, figure) is None}
     return replace(cell, note=_note(cell, thresholds), undefined=undefined)
 

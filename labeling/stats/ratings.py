@@ -2,10 +2,11 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import pairwise
 
 import numpy as np
 
-from labeling.stats.patterns import Flags, Ints, Patterns
+from labeling.stats.patterns import Flags, Ints, Patterns, distinct_rows
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,10 +40,15 @@ class Ratings:
         """Patterns within each group. `groups` has one entry per rating, and a negative one is in no group."""
         if not len(groups):
             return {}
-        order = np.argsort(groups, kind="stable")
-        starts = np.flatnonzero(np.diff(groups[order])) + 1
-        parts = {int(groups[rows[0]]): rows for rows in np.split(order, starts)}
-        return {group: self.where(rows).patterns() for group, rows in parts.items() if group >= 0}
+        # An item counts once in each group that holds ratings of it.
+        inside = groups >= 0
+        parts, part = distinct_rows(np.column_stack([groups[inside], self.item_positions[inside]]))
+        counts = np.bincount(part * self.label_count + self.labels[inside], minlength=len(parts) * self.label_count)
+        mixes, mix = distinct_rows(np.column_stack([parts[:, 0], counts.reshape(len(parts), self.label_count)]))
+        weights = np.bincount(mix)
+        found, starts = np.unique(mixes[:, 0], return_index=True)
+        spans = zip(found.tolist(), pairwise([*starts.tolist(), len(mixes)]), strict=True)
+        return {group: Patterns(mixes[start:end, 1:], weights[start:end]) for group, (start, end) in spans}
 
     def items_with_both(self, first: int, second: int) -> Ints:
         """The items that got both labels, in ascending order."""

@@ -1,14 +1,16 @@
 """Is it the rubric or a person? Each reviewer against the others on the same items."""
 
+import heapq
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
-from labeling.stats.alpha import Level, alpha
+from labeling.stats.alpha import Level, pattern_alphas
 from labeling.stats.coefficients import cohen_kappa
 from labeling.stats.intervals import Z_95, Interval
-from labeling.stats.patterns import Floats, Ints, Patterns, distinct_rows
+from labeling.stats.patterns import Floats, Ints, distinct_rows
 from labeling.stats.ratings import Ratings
 
 
@@ -40,16 +42,17 @@ class Without:
 
 def alpha_without_each(ratings: Ratings, level: Level) -> dict[int, Without]:
     mixes, mix_of_item = distinct_rows(ratings.item_counts)
-    weights = np.bincount(mix_of_item, minlength=len(mixes))
-    one_rating = np.eye(ratings.label_count, dtype=np.int64)
-    results = {}
+    # A rating's item has one mix with it and another without, so leaving someone out only moves weight between mixes.
+    with_it = mix_of_item[ratings.item_positions]
+    steps, step = distinct_rows(np.column_stack([with_it, ratings.labels]))
+    one_less = mixes[steps[:, 0]] - np.eye(ratings.label_count, dtype=np.int64)[steps[:, 1]]
+    counts, position = distinct_rows(np.vstack([mixes, one_less]))
+    weigh, is_paired = partial(np.bincount, minlength=len(counts)), counts.sum(axis=1) > 1
+    everyone, results = weigh(position[mix_of_item]), {}
     for reviewer, rows in _rows_by_reviewer(ratings):
-        # Only this reviewer's items change pattern, so the others need no second pass.
-        theirs = mix_of_item[ratings.item_positions[rows]]
-        counts = np.vstack([mixes, mixes[theirs] - one_rating[ratings.labels[rows]]])
-        remaining = np.concatenate([weights - np.bincount(theirs, minlength=len(mixes)), np.ones_like(theirs)])
-        left = Patterns.from_counts(counts, remaining).pairable()
-        results[reviewer] = Without(left.items, alpha(left, level))
+        left = (everyone - weigh(position[with_it[rows]]) + weigh(position[len(mixes) + step[rows]]))[is_paired]
+        value = float(pattern_alphas(counts[is_paired], left[None, :], level)[0])
+        results[reviewer] = Without(int(left.sum()), None if np.isnan(value) else round(value, 12) + 0.0)
     return results
 
 
@@ -63,29 +66,35 @@ def leans(ratings: Ratings, scores: Sequence[float]) -> dict[int, Lean]:
     return {reviewer: _lean(np.sort(gaps[rows])) for reviewer, rows in shared.items() if len(rows)}
 
 
-def pair_agreement(ratings: Ratings) -> list[Pair]:
-    """Cohen's kappa for every two reviewers who share an item."""
-    order = np.lexsort((ratings.reviewers, ratings.items))
-    items, reviewers, labels = ratings.items[order], ratings.reviewers[order], ratings.labels[order]
-    tables: dict[tuple[int, int], Ints] = {}
-    for gap in range(1, int(ratings.item_counts.sum(axis=1).max(initial=0))):
-        first = np.flatnonzero(items[:-gap] == items[gap:])
-        second = first + gap
-        kinds, kind = distinct_rows(
-            np.column_stack([reviewers[first], reviewers[second], labels[first], labels[second]])
-        )
-        for (one, other, label, other_label), count in zip(kinds.tolist(), np.bincount(kind), strict=True):
-            table = tables.setdefault((one, other), np.zeros((ratings.label_count,) * 2, dtype=np.int64))
-            table[label, other_label] += count
-    return [
-        Pair(pair, int(table.sum()), float(table.trace() / table.sum()), cohen_kappa(table))
-        for pair, table in sorted(tables.items())
-    ]
+def pair_agreement(ratings: Ratings, most: int | None = None) -> list[Pair]:
+    """Cohen's kappa for every two reviewers who share an item, or for the `most` pairs who share most items."""
+    ratings = ratings.where(np.lexsort((ratings.reviewers, ratings.items)))
+    people, person = np.unique(ratings.reviewers, return_inverse=True)
+    item_ends = np.bincount(ratings.item_positions).cumsum()[ratings.item_positions]
+    kept: list[tuple[int, int, int, Ints]] = []  # a heap, with the pair that would be dropped first on top
+    for one, rows in _rows_by_reviewer(ratings):
+        # Each of their ratings beside each later rating of its item.
+        later = item_ends[rows] - rows - 1
+        first = np.repeat(rows, later)
+        second = first + 1 + np.arange(len(first)) - np.repeat(later.cumsum() - later, later)
+        others = person[second]
+        shared = np.bincount(others)
+        for other in np.flatnonzero(shared > (kept[0][0] if len(kept) == most else 0)):
+            table, theirs = np.zeros((ratings.label_count,) * 2, dtype=np.int64), others == other
+            np.add.at(table, (ratings.labels[first[theirs]], ratings.labels[second[theirs]]), 1)
+            keep = heapq.heappushpop if len(kept) == most else heapq.heappush
+            keep(kept, (int(shared[other]), -one, -int(people[other]), table))
+    pairs = (
+        Pair((-one, -other), items, float(table.trace() / items), cohen_kappa(table))
+        for items, one, other, table in kept
+    )
+    return sorted(pairs, key=lambda pair: pair.reviewers)
 
 
 def _rows_by_reviewer(ratings: Ratings) -> Iterator[tuple[int, Ints]]:
-    for reviewer in np.unique(ratings.reviewers):
-        yield int(reviewer), np.flatnonzero(ratings.reviewers == reviewer)
+    order = np.argsort(ratings.reviewers, kind="stable")
+    reviewers, starts = np.unique(ratings.reviewers[order], return_index=True)
+    return zip(reviewers.tolist(), np.split(order, starts)[1:], strict=True)
 
 
 def _lean(gaps: Floats) -> Lean:

@@ -159,3 +159,14 @@ def test_the_page_makes_no_more_queries_for_more_categories_and_rounds(project, 
             page = client.get(PAGE)
         counts.append(len(queries))
     assert (len(page.context["rows"]), counts[1]) == (6, counts[0])
+
+
+def test_many_reviewers_are_paged_with_the_one_who_matters_most_first(project, lead, client_for, monkeypatch):
+    monkeypatch.setattr("labeling.agreement.views.REVIEWERS_PER_PAGE", 2)
+    add_ratings(project, ["sss", "uuu", "ssu"] * 10)
+
+    pages = [client_for(lead).get(f"{PAGE}request/", {"page": number}) for number in (1, 2)]
+
+    names = [[name for name, _ in page.context["reviewers"]] for page in pages]
+    assert names == [["Rater 3", "Rater 1"], ["Rater 2"]]
+    assert "Page 1 of 2" in pages[0].text

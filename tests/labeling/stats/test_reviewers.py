@@ -58,3 +58,38 @@ def test_confused_pairs_come_most_confused_first_with_their_items():
 def test_no_ratings_give_no_figures():
     empty = ratings_of()
     assert (alpha_without_each(empty, "nominal"), leans(empty, [0, 0, 1]), pair_agreement(empty)) == ({}, {}, [])
+
+
+@pytest.fixture(params=range(3))
+def crowd(request):
+    random = np.random.default_rng(request.param)
+    return ratings_of(*("".join(random.choice(list("0012------"), 25)) for _ in range(14)))
+
+
+@pytest.mark.parametrize("level", ["nominal", "ordinal"])
+def test_alpha_without_each_of_a_crowd_is_alpha_on_the_other_ratings(crowd, level):
+    for who, left in alpha_without_each(crowd, level).items():
+        others = crowd.where(crowd.reviewers != who).patterns()
+        assert (left.items, left.alpha) == (others.pairable().items, pytest.approx(alpha(others, level)))
+
+
+def test_the_pairs_that_share_most_are_those_of_a_plain_count(crowd):
+    given = [dict(zip(crowd.items[rows], crowd.labels[rows], strict=True)) for rows in crowd.reviewers == np.c_[:14]]
+    shared = {(a, b): given[a].keys() & given[b].keys() for a in range(14) for b in range(a + 1, 14)}
+    most = sorted(sorted(shared, key=lambda pair: -len(shared[pair]))[:10])
+
+    assert [(pair.reviewers, pair.items, pair.raw) for pair in pair_agreement(crowd, 10)] == [
+        ((a, b), len(shared[a, b]), np.mean([given[a][item] == given[b][item] for item in shared[a, b]]))
+        for a, b in most
+    ]
+
+
+def test_patterns_by_group_are_those_of_each_group_alone(crowd):
+    groups = (crowd.items + crowd.reviewers // 7) % 4 - 1
+    split = crowd.patterns_by(groups)
+
+    assert list(split) == [0, 1, 2]
+    for group, patterns in split.items():
+        alone = crowd.where(groups == group).patterns()
+        assert (patterns.counts.tolist(), patterns.weights.tolist()) == (alone.counts.tolist(), alone.weights.tolist())
+    assert crowd.patterns_by(np.full_like(groups, -1)) == {}
