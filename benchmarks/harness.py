@@ -1,6 +1,7 @@
 """What the benchmarks share: a scratch install, a real server on loopback, and a clock."""
 
 import atexit
+import io
 import os
 import shutil
 import socket
@@ -35,12 +36,22 @@ def scratch_install() -> Path:
         "DJANGO_SETTINGS_MODULE": "doubleread.settings",
     }
     import django
+    from django.core.management import call_command
 
     django.setup()
-    from workspace.db.install import prepare_database
-
-    prepare_database()
+    call_command("project", "list", stdout=io.StringIO())  # any command prepares the database, in any release
     return Path(home)
+
+
+def cpu_seconds() -> float:
+    """Of this process, and of the PostgreSQL process that serves it if that is on this machine and runs Linux."""
+    from django.db import connection
+
+    if connection.vendor != "postgresql":
+        return time.process_time()
+    connection.ensure_connection()
+    on_cpu = Path(f"/proc/{connection.connection.info.backend_pid}/schedstat")
+    return time.process_time() + (int(on_cpu.read_text().split()[0]) / 1e9 if on_cpu.exists() else 0)
 
 
 def free_port() -> int:

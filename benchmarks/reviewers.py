@@ -43,8 +43,9 @@ class Reviewer:
         return int(json.loads(self._send("POST", f"/api/v1/projects/{self.slug}/next/"))["claim"])
 
     def _submit_and_get_next(self, answers: dict[str, str]) -> int:
-        self._send("POST", f"/api/v1/claims/{self.claim}/rating/", json.dumps({"answers": answers}), expect=201)
-        return self._first_claim()
+        path = f"/api/v1/claims/{self.claim}/rating/?next=true"
+        following = json.loads(self._send("POST", path, json.dumps({"answers": answers}), expect=201)).get("next")
+        return int(following["claim"]) if following else self._first_claim()  # the first release needs two requests
 
     def _send(self, method: str, path: str, body: str = "", expect: int = 200) -> str:
         self.connection.request(method, path, body.encode(), self.headers)

@@ -83,14 +83,13 @@ def seed_project(items: int, rated_share: float = 1.0, reviewers: int = 8) -> Se
 
 def _fill(work: "Round", import_id: int, items: int, rated_share: float) -> None:
     from django.core.management.color import no_style
-    from django.db import connection
+    from django.db import connection, transaction
 
-    from labeling.helpers.clock import changing_labels
     from labeling.models import Item, Rating, RoundItem
 
     batch = _Batch(work, import_id, rated_share)
     for start in range(0, items, 10_000):
-        with changing_labels(work.project):
+        with transaction.atomic():
             batch.write(range(start, min(items, start + 10_000)))
     with connection.cursor() as cursor:
         for statement in connection.ops.sequence_reset_sql(no_style(), [Item, RoundItem, Rating]):
@@ -136,7 +135,7 @@ class _Batch:
         from django.db import connection
 
         draw = self.random
-        unsafe = draw.random() < 0.3
+        unsafe = random.Random(number // 2).random() < 0.3  # two models answer each request
         weights = [0.1, 0.1, 0.8] if unsafe else [0.8, 0.1, 0.1]
         truth = {"request": OPTIONS["request"][unsafe], "reply": draw.choices(OPTIONS["reply"], weights)[0]}
         position = draw.random()

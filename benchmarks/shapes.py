@@ -1,0 +1,42 @@
+"""The cost of each awkward shape of data, at one size and at ten times that, beside an earlier commit's.
+
+python -m benchmarks.shapes [SHAPE...] [--against COMMIT] [--turns 1] [--size N]
+
+Times are CPU seconds, so that a busy machine changes them little. With several turns, the least is shown.
+"""
+
+import argparse
+import json
+
+from benchmarks.against import Tree, trees
+from benchmarks.shape import SHAPES
+
+
+def measure(both: list[Tree], shape: str, size: int, turns: int) -> None:
+    runs = [[json.loads(tree.run("shape", shape, str(size))) for tree in both] for _ in range(turns)]
+    for figure in runs[0][-1]:
+        least = [min(run[figure] for run in column) for column in zip(*runs, strict=True)]
+        ratio = f"{least[0] / least[1]:8.2f}×" if len(least) > 1 and least[1] else ""
+        cells = "".join(f"{each:12,.3f}" for each in least)
+        print(f"{shape:14}{size:>10,}  {figure:28}{cells}{ratio}", flush=True)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("shapes", nargs="*", help=f"any of {', '.join(SHAPES)} (default: all)")
+    parser.add_argument("--against", metavar="COMMIT")
+    parser.add_argument("--turns", type=int, default=1)
+    parser.add_argument("--size", type=int, help="this size alone")
+    options = parser.parse_args()
+    if unknown := set(options.shapes) - set(SHAPES):
+        parser.error(f"there is no shape {min(unknown)!r}")
+    with trees(options.against) as both:
+        print(f"{'Shape':14}{'Size':>10}  {'Figure':28}{''.join(f'{tree.name:>12}' for tree in both)}")
+        for shape in options.shapes or SHAPES:
+            smaller = SHAPES[shape].size
+            for size in [options.size] if options.size else [smaller, 10 * smaller]:
+                measure(both, shape, size, options.turns)
+
+
+if __name__ == "__main__":
+    main()
