@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from dataclasses import dataclass
+from datetime import datetime
 from urllib.parse import urlencode
 
 from django.db.models import Count
@@ -47,6 +48,8 @@ class Status:
     never_events: int
     reported: int
     exports: int
+    # Set while the verdicts are older than the ratings.
+    verdicts_from: datetime | None = None
 
     @property
     def total(self) -> int:
@@ -96,13 +99,14 @@ def project_status(project: Project, viewer: User | None = None) -> Status:
         never_events=waiting(project).filter(never_event__in=[True]).count(),
         reported=reported_count(project),
         exports=project.exports.exclude(finished_at=None).count(),
+        verdicts_from=verdicts.computed_at if verdicts.is_stale else None,
     )
 
 
 def _row(name: str, states: dict[str, int], questions: tuple[Question, ...], verdicts: Verdicts) -> CategoryRow:
     found = [(q, cell) for q in questions if (cell := verdicts.cells.get(q.key, {}).get(name))]
     # After a change of meaning a category is still held back, although nothing has been rated under the new one.
-    untested = {key for key, category in verdicts.untested if category == name}
+    untested = {q.key for q in questions if (q.key, name) in verdicts.untested}
     cells = [(q, cell) for q, cell in found if cell.items or cell.verdict == "revise" or q.key in untested]
     # A question that is rarely asked must not hide the verdict on the others, nor they one that has lost its verdict.
     judged = [(q, cell) for q, cell in cells if cell.verdict != "too_few" or q.key in untested] or cells

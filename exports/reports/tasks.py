@@ -11,9 +11,16 @@ from workspace.models import Job
 chore(every_seconds=1)(deliver_due)
 
 
+@chore(every_seconds=30)
+def renew_figures_ahead() -> None:
+    from exports.reports.ahead import renew_ahead
+
+    renew_ahead()
+
+
 @job_handler(REPORT_JOB, Permission.SEE_FIGURES, lane=FIGURES_LANE)
 def refresh_report(job: Job, progress: Progress) -> dict[str, Any]:
-    # Every process imports this module, and most never need NumPy.
+    # Most jobs never need NumPy.
     from exports.reports.options import parse_options
     from exports.reports.queries import get_report
 

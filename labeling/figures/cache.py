@@ -19,6 +19,7 @@ from labeling.helpers.thresholds import thresholds_of
 from labeling.models import CachedFigures, Item
 from rubrics.queries import published_versions
 from workspace.db.install import RELEASE
+from workspace.jobs.housekeeping import worker_is_alive
 from workspace.models import Project
 
 Value = TypeVar("Value")
@@ -26,6 +27,8 @@ Value = TypeVar("Value")
 # Past both of these, a page shows the last figures while a job renews them. A busy machine alone is no reason to.
 PATIENCE_SECONDS = 0.4
 LARGE_PROJECT = 10_000
+# Characters of JSON: a few hundred cells. So many questions or categories make a project large, however few its items.
+MANY_FIGURES = 100_000
 TOO_LARGE_TO_WAIT_FOR = 25_000
 KEEP_FOR = timedelta(days=30)
 
@@ -65,6 +68,8 @@ def cached(
 
 
 def _is_slow(row: CachedFigures) -> bool:
+    if row.seconds > PATIENCE_SECONDS / 2 and len(row.document) > MANY_FIGURES and worker_is_alive():
+        return True
     return row.seconds > PATIENCE_SECONDS and has_more_items(row.project_id, LARGE_PROJECT)
 
 

@@ -1,6 +1,7 @@
 """Hands slow figures to a job, so that a page need not wait for them."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from dataclasses import dataclass
 from datetime import timedelta
@@ -52,6 +53,17 @@ class Renewal:
             return
         self.start()
         raise FiguresPendingError
+
+
+@contextmanager
+def leaving_to_jobs() -> Iterator[None]:
+    """For a caller who wants the figures to exist, and has no use for them itself."""
+    token = _page_can_wait.set(True)
+    try:
+        with suppress(FiguresPendingError):
+            yield
+    finally:
+        _page_can_wait.reset(token)
 
 
 def waits_for_figures(view: Callable[..., HttpResponseBase]) -> Callable[..., HttpResponseBase]:

@@ -77,6 +77,11 @@ def owed_kinds() -> list[str]:
     return [name for name, kind in JOB_KINDS.items() if kind.is_owed]
 
 
+def main_kinds() -> list[str]:
+    """Those that someone is waiting for, such as imports and exports. Upkeep gives way to them."""
+    return [name for name, kind in JOB_KINDS.items() if kind.lane == MAIN_LANE]
+
+
 def chore(every_seconds: float) -> Callable[[Callable[[], None]], Callable[[], None]]:
     """Short, repeated work. Every worker runs it, so it must be safe to run twice at once."""
 
