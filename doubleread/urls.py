@@ -20,6 +20,7 @@ FEATURES = [
     "labeling.agreement",
     "labeling.revision",
     "labeling.ledger",
+    "labeling.judges",
     "exports.home",
     "exports.datasets",
     "exports.cases",

@@ -4,6 +4,7 @@ import labeling.agreement.tasks
 import labeling.figures.tasks
 import labeling.intake.tasks
 import labeling.items.tasks
+import labeling.judges.tasks
 import labeling.projects.tasks
 import labeling.revision.tasks
 import labeling.rounds.tasks

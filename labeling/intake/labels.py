@@ -100,7 +100,7 @@ class LabelWriter:
             ],
             update_conflicts=True,
             unique_fields=["item", "judge", "question"],
-            update_fields=[*_Judged._fields, "version"],
+            update_fields=[*_Judged._fields, "version", "model", "created_at", "is_stale"],
         )
         Score.objects.bulk_create(
             [Score(item_id=pk, name=name, value=value) for (pk, name), value in changes.scores.items()],
@@ -176,8 +176,10 @@ class LabelWriter:
         if changes.final:
             self.replaced += settled_otherwise(changes.final)
         if changes.model_labels:
-            rows = ModelLabel.objects.filter(item__in=additions).values_list(
-                "item", "judge", "question", "value", "rationale", "confidence"
+            rows = (
+                ModelLabel.objects.current()
+                .filter(item__in=additions)
+                .values_list("item", "judge", "question", "value", "rationale", "confidence")
             )
             held = {row[:3]: _Judged(*row[3:]) for row in rows}
             merged = {key: new.over(held.get(key)) for key, new in changes.model_labels.items()}

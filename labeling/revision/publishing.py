@@ -5,6 +5,7 @@ from django.utils import timezone
 
 from labeling.helpers.clock import changing_labels
 from labeling.intake.tasks import IMPORT_JOB
+from labeling.judges.staleness import mark_stale
 from labeling.models import FinalLabel, Item, Publication, Round
 from labeling.revision import meanings
 from labeling.revision.impact import Impact, as_input_error, work_out_impact
@@ -123,6 +124,7 @@ def _apply(actor: User, project: Project, impact: Impact, approver: User | None)
         version=version, previous=before, summary=impact.summary(), overlap=impact.overlap
     )
     _withdraw(project, impact)
+    mark_stale(project, changes)
     for key in rubric.question_keys:
         merge_options(version, key, merges(changes, key))
     for trial in trials:

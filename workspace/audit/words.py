@@ -40,7 +40,7 @@ def targets_in_words(events: Iterable[AuditEvent]) -> dict[str, str]:
 
 def details_in_words(event: AuditEvent) -> str:
     # In a change of settings, turning something off is the news.
-    shows_off = event.action == "project.changed"
+    shows_off = event.action in {"project.changed", "judge.changed", "judge.run", "judge.draft_tried"}
     parts = [_detail(name, value, shows_off) for name, value in event.details.items() if name not in _HIDDEN]
     text = " · ".join(filter(None, parts))
     return text[:1].upper() + text[1:]

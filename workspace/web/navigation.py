@@ -23,6 +23,7 @@ SECTIONS: dict[str, list[Link]] = {
         Link("Imports", "imports", Permission.MANAGE),
         Link("Items", "items", Permission.MANAGE),
         Link("Rounds", "rounds", Permission.MANAGE),
+        Link("Judges", "judges", Permission.MANAGE),
     ],
     "Results": [
         Link("Agreement", "agreement", Permission.SEE_FIGURES),

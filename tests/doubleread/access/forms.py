@@ -13,6 +13,7 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from tests import factories
 from tests.doubleread.access import situations as given
 from tests.doubleread.access.world import WORDS
+from tests.mock_judge import standing_mock
 
 
 @dataclass
@@ -124,6 +125,13 @@ FORMS = {
     "round-simulate": Form("round", stores=False),
     "practice-new": Form("practice-new"),
     "gold-add": Form("gold-add", {"size": 1}),
+    # Judges
+    "endpoints": Form("endpoints", lambda: {"name": "new", "url": standing_mock().url}, role="administrator"),
+    "endpoint": Form("endpoint", {"key": "another"}, role="administrator"),
+    "judges": Form("judges", {"name": "second", "model": "small"}),
+    "judge": Form("judge", {"concurrency": 2}, "concurrency"),
+    "judge-start": Form("judge-start"),
+    "judge-remove": Form("judge"),
     # Results
     "report-freeze": Form("report"),
     "report-settings": [

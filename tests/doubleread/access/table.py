@@ -57,7 +57,7 @@ _ROUTES = {
         adjudicate adjudicate-progress adjudicate-unskip adjudicate-item adjudicate-disclose adjudicate-decide
         adjudicate-skip adjudicate-send-back
         item item-disclose item-reopen item-reply item-reply-approval agreement-confused
-        api-disputes api-dispute-next api-dispute-release api-agreement-confused
+        api-judge-misses api-disputes api-dispute-next api-dispute-release api-agreement-confused
         api-item api-item-disclose api-item-decision api-item-send-back api-item-reopen api-item-replies api-item-reply
     """,
     LEADS: """
@@ -71,6 +71,7 @@ _ROUTES = {
         import-mapping saved-mapping
         rounds round-new round-estimate round round-reviewers round-pause round-resume round-close round-simulate
         calibration practice-new gold-add
+        judges judge judge-prompt judge-remove judge-start judge-run policy
         items items-count items-labels items-disclose items-change items-changing item-broken
         exports export-new export export-download export-comparison sides cases case-new names
         report-settings report-narrow report-freeze alerts same-claim erasure erasure-result
@@ -82,13 +83,14 @@ _ROUTES = {
         api-rounds api-round-estimate api-round api-round-reviewers api-round-pause api-round-resume api-round-close
         api-calibration api-practice api-gold api-items api-items-change api-item-broken
         api-exports api-export-preview api-export api-export-download api-export-comparison
+        api-judges api-judge api-judge-prompt api-judge-runs api-judge-run api-judge-try-draft api-policy
         api-sides-move api-sides-hold-out api-cases api-names api-names-remove
         api-ratings api-labels api-model-labels
         api-report-freeze api-report-narrow api-ceiling api-guardrail api-alerts api-same-claim
         api-erasures api-erasure-preview api-erasure
     """,
     ADMINISTRATORS: """
-        accounts install-audit-log api-webhook
+        accounts install-audit-log api-webhook endpoints endpoint api-endpoints api-endpoint
     """,
 }
 TABLE = {name: roles for roles, names in _ROUTES.items() for name in names.split()}

@@ -14,6 +14,9 @@ from labeling.adjudication.actions import decide, write_corrected_reply
 from labeling.intake.actions import import_files, save_mapping, upload_file
 from labeling.intake.live import file_appeal
 from labeling.intake.starting import keep_upload
+from labeling.judges.actions import add_judge
+from labeling.judges.endpoints import add_endpoint
+from labeling.judges.runs import plan_draft, start_run
 from labeling.models import Item
 from labeling.review.actions import submit_rating
 from labeling.review.conversation_actions import mark_personal_data
@@ -26,6 +29,7 @@ from labeling.rounds.plan import RoundPlan
 from rubrics.editor.actions import save_draft
 from rubrics.schema import parse_rubric, rubric_from_data, rubric_to_data
 from tests import factories
+from tests.mock_judge import standing_mock
 from workspace.accounts.actions import command_line_actor, create_token
 from workspace.jobs.actions import start_job
 from workspace.members.actions import invite
@@ -96,7 +100,18 @@ def build_world(folder):
         for n, role in enumerate(claims)
     }
 
+    endpoint = add_endpoint(admin, "mock", standing_mock().url, key="secret")
+    judge = add_judge(admin, project, "judge", endpoint, MARKUP)
+    tried = start_run(admin, plan_draft(admin, judge, size=2))
+    tried.job.delete()
+    for under_draft, reply in ((False, "answered"), (True, "refused")):
+        said = {"outcome": "answered", "answers": {"reply": reply}, "rationale": TEXT}
+        tried.replies.create(item_id=tried.item_ids[0], under_draft=under_draft, **said)
+
     arguments = {
+        "endpoint_name": endpoint.name,
+        "judge_name": judge.name,
+        "run_id": tried.pk,
         "slug": project.slug,
         "secret": "unknown",
         "provider_id": "sso",

@@ -9,7 +9,10 @@ from exports.erasure.actions import start_erasure
 from exports.erasure.targets import Target
 from labeling.intake.actions import start_import, undo_import, upload_file
 from labeling.items.actions import change_items
-from labeling.models import CachedFigures, Dispute, Embedding, FinalLabel, Item, ItemText
+from labeling.judges.actions import add_judge
+from labeling.judges.endpoints import add_endpoint
+from labeling.judges.runs import plan_run, start_run
+from labeling.models import CachedFigures, Dispute, Embedding, FinalLabel, Item, ItemText, ModelLabel
 from labeling.projects.actions import update_settings
 from labeling.revision.publishing import publish
 from labeling.rounds.actions import close_round, open_round
@@ -17,6 +20,8 @@ from labeling.rounds.plan import RoundPlan
 from labeling.similarity.actions import turn_on
 from rubrics.schema import parse_rubric
 from tests import factories
+from tests.mock_judge import standing_mock
+from workspace.accounts.actions import command_line_actor
 from workspace.jobs.actions import start_job
 
 ITEMS = 3
@@ -96,6 +101,13 @@ def exporting(project, lead):
     return lambda: project.exports.get().state == "ready"
 
 
+def running_a_judge(project, lead):
+    _items(project)
+    judge = add_judge(lead, project, "judge", add_endpoint(command_line_actor(), "mock", standing_mock().url), "small")
+    start_run(lead, plan_run(lead, judge, {}))
+    return lambda: ModelLabel.objects.filter(question="reply").count() == ITEMS
+
+
 def figures(kind, params):
     def renewing(project, lead):
         _rated(project, "answered", "refused")
@@ -114,6 +126,7 @@ SCENARIOS = {
     "import-undo": undoing,
     "items.change": changing_items,
     "items.embed": embedding,
+    "judge.run": running_a_judge,
     "report": figures("report", {"kind": "refusals", "options": {}}),
     "round.apply": closing_a_round,
     "round.fill": filling_a_round,

@@ -1,0 +1,102 @@
+"""What a judge is sent about an item."""
+
+import json
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from functools import partial
+
+from labeling.conversation.marks import project_marks
+from labeling.conversation.privacy import stored_marks
+from labeling.judges.precedents import Precedents
+from labeling.messages import Message
+from labeling.models import Item, Judge
+from labeling.personal_data import Mark, mask, mask_messages
+from rubrics.schema import Question, Rubric
+from rubrics.schema.instructions import Quote, judge_instructions, policy
+from workspace.db import among
+from workspace.models import Project
+
+CHARACTERS_PER_TOKEN = 4
+USUAL_ANSWER_TOKENS = 100
+# Without reasoning and ids, which the person in the conversation never saw.
+_SENT = ("role", "content", "tool_calls", "omitted")
+
+
+@dataclass(frozen=True)
+class Request:
+    item: int
+    questions: Sequence[Question]
+    instructions: str
+    transcript: str
+    precedents: Sequence[int] = ()
+
+    @property
+    def tokens(self) -> int:
+        """An estimate, with the answer. Each model counts in its own way."""
+        return (len(self.instructions) + len(self.transcript)) // CHARACTERS_PER_TOKEN + USUAL_ANSWER_TOKENS
+
+
+def asked_of(rubric: Rubric, keys: Collection[str], *, has_reply: bool = True) -> list[Question]:
+    """The named questions that the rubric still has, with those that they depend on."""
+    wanted = set(keys)
+    for question in reversed(rubric.questions):
+        if question.key in wanted:
+            wanted |= question.when.keys()
+    asked: dict[str, Question] = {}
+    for question in rubric.questions_with_options:
+        if question.key in wanted and (has_reply or not question.needs_reply) and question.when.keys() <= asked.keys():
+            asked[question.key] = question
+    return list(asked.values())
+
+
+def policy_of(project: Project, rubric: Rubric) -> str:
+    return policy(rubric, _masking_examples(project))
+
+
+def instructions_of(judge: Judge, rubric: Rubric, *, has_reply: bool = True) -> str:
+    quote = _masking_examples(judge.project) if judge.masks else str
+    questions = asked_of(rubric, judge.questions, has_reply=has_reply)
+    return judge_instructions(rubric, questions, quote, with_precedents=bool(judge.precedents))
+
+
+class Prompter:
+    def __init__(self, judge: Judge, rubric: Rubric) -> None:
+        self._judge = judge
+        self._questions = {each: asked_of(rubric, judge.questions, has_reply=each) for each in (True, False)}
+        self._instructions = {each: instructions_of(judge, rubric, has_reply=each) for each in (True, False)}
+        self._precedents = Precedents(judge, self._questions[True]) if judge.precedents else None
+
+    def requests(self, item_ids: Collection[int]) -> list[Request]:
+        """Reads the items afresh, so that one which has been erased or set aside since the run began is left out."""
+        items = Item.objects.filter(pk__in=among(item_ids)).ratable().select_related("text").order_by("pk")
+        askable = [item for item in items if self._questions[item.has_reply]]
+        beside = self._precedents.of(askable) if self._precedents else {}
+        others = {other.pk: other for found in beside.values() for other in found}
+        decided = self._precedents.answers(list(others)) if self._precedents else {}
+        quoted, requests = self._quoted([*askable, *others.values()]), []
+        for item in askable:
+            shown = [other.pk for other in beside.get(item.pk, ())]
+            precedents = {"precedents": [quoted[pk] | {"answers": decided[pk]} for pk in shown]} if shown else {}
+            transcript = json.dumps(precedents | quoted[item.pk], ensure_ascii=False)
+            asked = self._questions[item.has_reply], self._instructions[item.has_reply]
+            requests.append(Request(item.pk, *asked, transcript, shown))
+        return requests
+
+    def _quoted(self, items: Sequence[Item]) -> dict[int, dict[str, object]]:
+        texts: dict[int, list[Message]] = {item.pk: item.text.messages for item in items}
+        marks = stored_marks(texts, self._judge.project) if self._judge.masks else None
+        return {item.pk: _as_data(item, None if marks is None else marks[item.pk]) for item in items}
+
+
+def _as_data(item: Item, marks: Sequence[Mark] | None) -> dict[str, object]:
+    messages = item.text.messages if marks is None else mask_messages(item.text.messages, marks)
+    turns = [{key: value for key, value in turn.items() if key in _SENT} for turn in messages[: item.judged_turn + 1]]
+    sources = [
+        {key: text if marks is None else mask(text, marks) for key, text in source.items() if key != "url"}
+        for source in item.text.sources
+    ]
+    return {"sources": sources, "conversation": turns} if sources else {"conversation": turns}
+
+
+def _masking_examples(project: Project) -> Quote:
+    return partial(mask, marks=project_marks(project.pk).everywhere())
