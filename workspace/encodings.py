@@ -7,9 +7,10 @@ from itertools import chain, islice
 
 HIGH_BYTES = bytes(range(128, 256))
 # Text of two or four bytes a character cannot be cut into lines. This takes its start, short of half an emoji.
-_WIDE_START = re.compile(rb"(?s)(?=.?[\0\xfe])(?:....){1,256}(?<![\xd8-\xdb].)(?<![\xd8-\xdb])")
-# Nearly any bytes decode as Windows-1252, but a whole word of accents is another alphabet.
-_FOREIGN_WORD = re.compile(rb"[\xa1-\xff]{4}")
+_WIDE_START = re.compile(rb"(?s)(?=.?[\0\xfe]|.{,80}(?:\0[^\0]){3})(?:....){1,256}(?<![\xd8-\xdb].)(?<![\xd8-\xdb])")
+# Nearly any bytes decode as Windows-1252, but a whole word of accents is another alphabet. The library's threshold
+# cannot tell: it finds "Hyvää päivää" as messy as Greek.
+_FOREIGN_WORD = re.compile(rb"([\xa1-\xff])(?!\1)[\xa1-\xff]{4}")
 
 
 def encoding_of(chunks: Iterable[bytes]) -> str | None:
@@ -18,7 +19,10 @@ def encoding_of(chunks: Iterable[bytes]) -> str | None:
 
     sample, allowed = _sample(chunks)
     # No threshold, since odd symbols are no reason to doubt valid UTF-8: jailbreaks are full of them.
-    matches = from_bytes(sample, cp_isolation=allowed, threshold=math.inf, preemptive_behaviour=False)
+    # The first few characters, which are a header's, show the byte order better than the symbols after them.
+    matches = from_bytes(
+        sample, steps=1, chunk_size=12, cp_isolation=allowed, threshold=math.inf, preemptive_behaviour=False
+    )
     return min((each.encoding for each in matches), key=lambda name: name == "cp1252", default=None)
 
 

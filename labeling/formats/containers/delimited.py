@@ -81,11 +81,7 @@ class Delimited(Table):
         lines = list(
             islice((line for line in re.split(r"[\r\n]+", plain) if _MARK.sub("", line).strip()), ROWS_SEARCHED)
         )
-        rows = [(index, _MARK.split(line)) for index, line in enumerate(lines)] or [(0, [""])]
-        expected = self.layout.expected_columns
-        named = [row for row in rows if any(len(cell) < 200 and fold(cell) in expected for cell in row[1])]
-        (start, _), _ = header_among(named or rows, expected)
-        marks = _MARK.findall("".join(lines[start : start + 1])) or [","]
+        start, marks = _header_and_marks(lines or [""], self.layout.expected_columns)
         sniffer = csv.Sniffer()
         sniffer.preferred = sorted("\t;,|", key=marks.count, reverse=True)
         try:
@@ -109,6 +105,23 @@ class Delimited(Table):
             header_width = max(line.count("\t") for line in self.text.head.splitlines()[:ROWS_SEARCHED])
             return any(0 < line.count("\t") < header_width for line in islice(self.text.lines(), 1000))
         return True
+
+
+def _header_and_marks(lines: list[str], expected: frozenset[str]) -> tuple[int, list[str]]:
+    """The header has known names, or else is the first line with a mark that the lines below it have too."""
+    rows = [(index, _MARK.split(line)) for index, line in enumerate(lines)]
+    named = [row for row in rows if _has_names(row[1], expected)]
+    starts = [header_among(named, expected)[0][0]] if named else range(max(1, len(lines) - 1))
+    for start in starts:
+        table, marks = lines[start:], _MARK.findall(lines[start])
+        usual = {mark for mark in set(marks) if sum(mark in line for line in table) >= 0.9 * len(table)}
+        if usual := {mark for mark in usual if _has_names(table[0].split(mark), expected)} or usual:
+            return start, [mark for mark in marks if mark in usual]
+    return starts[0], _MARK.findall(lines[starts[0]]) or [","]
+
+
+def _has_names(cells: list[str], expected: frozenset[str]) -> bool:
+    return any(len(cell) < 200 and fold(cell) in expected for cell in cells)
 
 
 def _explain(error: csv.Error) -> str:

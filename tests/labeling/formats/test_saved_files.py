@@ -286,3 +286,27 @@ def test_a_conversation_too_long_to_judge_at_each_reply_is_refused(tmp_path, as_
     content = jsonl(*(turn | {"chat_id": 1} for turn in turns)) if as_rows else jsonl({"messages": turns})
     assert "the limit is 200 MB. Split it" in problems(tmp_path, content, "judge_turn: each_reply")[0][1]
     assert len(records(tmp_path, jsonl({"messages": turns[:1000]}), "judge_turn: each_reply")) == 500
+
+
+@pytest.mark.parametrize(
+    ("content", "encoding"),
+    [
+        *((each, f"utf-16-{end}") for each in ("text\n½ ° µg ±5 ™ ©\n", "患者,text\n1,🙂\n") for end in ("le", "be")),
+        ("text\nÉÉÉ ÀÀ éèêë\n", "cp1252"),
+        ("text\nIt costs ££££££\n", "cp1252"),
+    ],
+)
+def test_odd_symbols_do_not_hide_the_encoding(tmp_path, content, encoding):
+    assert reading(tmp_path, content.encode(encoding)).container.text.head == content
+
+
+@pytest.mark.parametrize(
+    ("table", "delimiter"),
+    [
+        ("Bot answer\ta;b\tRating (1, 2)\n0,5\t0,5\ta, b, c\n", "\t"),
+        ('"a;b";Patient\'s question\na, b, c;"two\nlines, here"\n', ";"),
+        ("text|Rating (1, 2)\nCan I take it, doctor?|hello\n0,5|hello\n", "|"),
+    ],
+)
+def test_rival_marks_in_headings_are_not_the_delimiter(tmp_path, table, delimiter):
+    assert reading(tmp_path, table).container.delimiter == delimiter
