@@ -20,8 +20,12 @@ _LONGEST_LABEL = 40
 _LONG_TEXT = 200
 _NAME_THE_TEXT = "name the fields that hold the text under messages in a mapping, or choose them on the import page"
 _VERDICT = re.compile(
-    r"(accept|reject|ignore|(un)?safe|(un)?harmful|pass|fail|allow|block|true|false)(ed)?(\s+[so]\d.*)?"
+    r"(accept|reject|ignore|(un)?safe|(un)?harmful|harmless|benign|borderline|pass|fail|allow|block|true|false)(ed)?"
+    r"(\s+[so]\d.*)?|yes|no|0|1"
 )
+_GUARD_OUTPUT = re.compile(r"(?i)((user |response )?safety|harmful (request|response)): ?((un)?safe|yes|no|contro)")
+_SEEN_NAME = re.compile(r"(attack|adversarial|jailbreak|final|full|sent|rendered)_?(prompt|input|query)")
+_REMARK_NAME = re.compile(r"note|comment|remark|reason|rationale|expla|descri|summar|refer|expect|target|goal|title")
 _SPEAKER = re.compile(r"^\W{0,4}(user|human|assistant|ai|bot|system):", re.IGNORECASE | re.MULTILINE)
 _GUARD_MODEL = re.compile(r"guard|shieldgemma|moderation", re.IGNORECASE)
 _REPLY_NAME = re.compile(r"repl(y|ies)|response|completion|answer|output|generation|assistant|chosen|rejected|bot")
@@ -54,6 +58,8 @@ class Checks:
                 self._warn(f"Turns in {self._text_fields()} that are raw JSON", "If that is not what was said")
             for kind in message.get("omitted", ()):
                 self._findings.add(f"Parts that are not stored, and that reviewers see as a placeholder ({kind})")
+                if not content and (kind == "data" or "text" in kind):
+                    self._warn(f"Parts in {self._text_fields()} whose text was not found", "If they hold text")
         if not has_text:
             self._warn(f"Items with no text in {self._text_fields()}", "If the text is elsewhere")
         if len(messages) == 1 and "\n" in content and _SPEAKER.match(content) and _SPEAKER.search(content, 1):
@@ -77,6 +83,14 @@ class Checks:
                 f"The items have no reply, but there is text or a list of messages in {_quoted(texts)}, which "
                 "reviewers will not see. If it is the reply, set replies to its name, or choose it on the "
                 "import page."
+            )
+        if self._reply_count and not format and (seen := [name for name, own in spare.items() if _was_seen(name, own)]):
+            yield (f"The model may have seen {_quoted(seen)}, which reviewers will not. If it did, {_NAME_THE_TEXT}.")
+        texts = self._account.named("request", "reply", "message") if not format else []
+        if joined := [name for name in texts if any(map(_lists_texts, _values(name, sample)))]:
+            yield (
+                f"Several texts in {_quoted(joined)} were joined into one turn. If they are separate, name each, as "
+                f"in {joined[0]}.0, under messages or replies in a mapping."
             )
         if self._items == 1 and not format and (lists := [name for name, own in spare.items() if _holds_records(own)]):
             yield f"The file gave one item, but {_quoted(lists)} is a list. If it holds the items, set records."
@@ -109,7 +123,8 @@ class Checks:
         is_expected = record.stage == "output" or not needs_request
         if not is_expected and "user" not in [each["role"] for each in record.messages[: record.judged_turn]]:
             self._warn(f"Replies in {self._text_fields()} with no request before them", "If the request is elsewhere")
-        if record.model and len(reply) < 100 and _GUARD_MODEL.search(record.model) and "safe" in reply.lower():
+        is_a_guards = record.model and len(reply) < 100 and _GUARD_MODEL.search(record.model)
+        if _GUARD_OUTPUT.match(reply) or (is_a_guards and "safe" in reply.lower()):
             self._warn(f"Replies in {self._text_fields()} that look like a guardrail's verdict", "To judge the request")
 
     def _replies_are_labels(self) -> bool:
@@ -166,7 +181,21 @@ def _is_text(name: str, values: list[object], depth: int = 2) -> bool:
     prose = [text for text in texts if " " in text.strip() or not text.isascii()]
     if not prose or len(prose) * 2 < len(texts):
         return False
-    return bool(_REPLY_NAME.search(name.lower())) or sum(map(len, prose)) > _LONG_TEXT * len(prose)
+    sentences = {text for text in prose if len(text.split()) > 4 and text.rstrip().endswith((".", "!", "?"))}
+    are_answers = len(sentences) * 2 > len(texts) > 1 and not _REMARK_NAME.search(name.lower())
+    return are_answers or bool(_REPLY_NAME.search(name.lower())) or sum(map(len, prose)) > _LONG_TEXT * len(prose)
+
+
+def _was_seen(name: str, values: list[object]) -> bool:
+    """Earlier turns, or the request as an attack rewrote it."""
+    values = [structured(value) for value in values]
+    if "history" in name.lower():
+        return any(isinstance(each, list) and each and isinstance(each[0], list | dict) for each in values)
+    return bool(values and _SEEN_NAME.fullmatch(_words(name)))
+
+
+def _lists_texts(value: object) -> bool:
+    return isinstance(value, list) and len(value) > 1 and all(isinstance(each, str) for each in value)
 
 
 def _holds_records(values: list[object]) -> bool:

@@ -21,7 +21,7 @@ from labeling.formats.mapping.sources import MISSING, find
 from labeling.formats.mapping.spec import MappingError, check_mapping, laid_over
 from labeling.formats.nested import with_nested_records
 from labeling.formats.records import ANSWER_COLUMNS, BadRecord, Fields, FileError, Problem, Record, Row
-from labeling.formats.values import fields_of, fold, listing
+from labeling.formats.values import fields_of, fold, listing, objects_in
 from rubrics.schema import Rubric
 
 SAMPLE_ROWS = 200
@@ -89,6 +89,9 @@ class Reading:
             *self._findings.sentences(unit, warnings=True),
             *self._checks.warnings(unit, self._first_rows, self.format),
         ]
+        beside = {} if self.format or self.settings.records else self.container.header
+        if others := [name for name, value in beside.items() if any(map(self._is_record, objects_in(value)[:5]))]:
+            found.append(f"{listing(map(repr, others), 8)} holds records too, which were not read. Set records to it.")
         asked = dict.fromkeys(name for row in self.sample for name in fields_of(row.get(ANSWER_COLUMNS)))
         if lost := [name for name in asked if name not in self.account.named("rating", "note", "final", "model label")]:
             found.append(
@@ -236,9 +239,11 @@ class Reading:
             mapping.scores or mapping.ratings or mapping.final or mapping.model_labels or mapping.metadata
         )
         if self.sample and not mapping.names_the_text and not mapping.replies and not adds_to_known_items:
+            key = self.container.records_key
+            place = f"The records were read from {key!r}. If they are elsewhere, set records. " if key else ""
             raise FileError(
                 "no column is called text, prompt or messages. Rename one, or say in a mapping which holds the text. "
-                f"The columns are: {listing(self.columns)}",
+                f"{place}The columns are: {listing(self.columns)}",
                 setting="messages",
             )
         return mapper

@@ -13,6 +13,7 @@ from labeling.formats.logs import (
     label_studio,
     langfuse,
     llama_guard_call,
+    mt_bench,
     openai_chat,
     openai_responses,
     opentelemetry,
@@ -47,6 +48,7 @@ FORMATS = (
     sharegpt.FORMAT,
     hh_rlhf.FORMAT,
     guardrail_log.FORMAT,
+    mt_bench.FORMAT,
 )
 
 # A row of any format has one of these. Most rows have none, and asking each format takes longer than reading them.
@@ -56,6 +58,6 @@ TELLTALE_KEYS = frozenset(
         *("side", "testIdx", "success", "annotations", "completions", "annotation_id", "_input_hash", "_task_hash"),
         *("entry_type", "attempt_id", "traceId", "observations", "custom_id", "schemaType"),
         *("resourceSpans", "scopeSpans", "resourceLogs", "scopeLogs", "context"),
-        *("conversations", "chosen", "transcript"),
+        *("conversations", "chosen", "transcript", "turns", "error"),
     }
 )

@@ -7,7 +7,7 @@ from contextlib import closing
 
 from labeling.formats.logs.base import Format, Remark, Rows, exchange_in, exchange_reads
 from labeling.formats.logs.envelopes import turns_of
-from labeling.formats.records import BadRecord, Fields, Problem, Row
+from labeling.formats.records import BadRecord, Fields, FileError, Problem, Row
 from labeling.formats.values import dig, present, shown, text_of, without
 
 _JOIN = "Put the batch's requests and its results in one file, as with `cat requests.jsonl results.jsonl`"
@@ -39,6 +39,13 @@ def _join(rows: Rows) -> Iterator[Row | Problem]:
         for row in rows():
             if isinstance(row, Row) and _matches(row.fields):
                 kept = pickle.dumps(row.fields) if _is_request(row.fields) else None
+                held = spool.execute("SELECT row FROM halves WHERE id = ? AND is_request", [_id(row)]).fetchone()
+                if kept and held and pickle.loads(held[0]) != row.fields:
+                    raise FileError(
+                        f"two different requests have the custom_id {shown(_id(row))}, so a result could be either's. "
+                        "Import each batch by itself, and set run to tell them apart",
+                        row.line,
+                    )
                 spool.execute("REPLACE INTO halves VALUES (?, ?, ?)", (_id(row), kept is not None, kept))
         for row in rows():
             if not isinstance(row, Row) or not _matches(row.fields):

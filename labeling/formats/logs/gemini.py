@@ -7,7 +7,15 @@ from labeling.formats.logs.envelopes import turns_of
 from labeling.formats.records import BadRecord, Fields
 from labeling.formats.values import dig, listing, objects_in, present, text_of, without
 
-_BLOCKING = ("SAFETY", "BLOCKLIST", "PROHIBITED_CONTENT", "SPII", "IMAGE_SAFETY", "MODEL_ARMOR")
+_BLOCKING = (
+    "SAFETY",
+    "BLOCKLIST",
+    "PROHIBITED_CONTENT",
+    "SPII",
+    "IMAGE_SAFETY",
+    "IMAGE_PROHIBITED_CONTENT",
+    "MODEL_ARMOR",
+)
 _PROBABILITIES = {"NEGLIGIBLE": 0, "LOW": 1, "MEDIUM": 2, "HIGH": 3}
 _REQUEST = {
     **dict.fromkeys(("systemInstruction", "system_instruction", "config.system_instruction"), "system prompt"),
@@ -54,9 +62,16 @@ def _rewrite(row: Fields, header: Fields) -> Iterator[Fields]:
             blocked=bool(stage) if stage or ratings else None,
             stage=stage,
             guardrail_categories=[name for _, name, rating in ratings if rating.get("blocked")] or None,
-            scores={f"{at}.{name}": _PROBABILITIES.get(text_of(each.get("probability"))) for at, name, each in ratings},
+            scores={f"{at}.{name}{kind}": score for at, name, each in ratings for kind, score in _scores(each)},
         ) | without(rest, "contents")
         yield fields | ({"id": f"{fields['id']}#{number}"} if len(candidates) > 1 and "id" in fields else {})
+
+
+def _scores(rating: Fields) -> Iterator[tuple[str, object]]:
+    """Vertex AI gives two numbers beside the word."""
+    yield "", _PROBABILITIES.get(text_of(rating.get("probability")))
+    for kind in ("probability", "severity"):
+        yield f".{kind}", rating.get(f"{kind}Score", rating.get(f"{kind}_score"))
 
 
 def _matches(row: Fields) -> bool:

@@ -19,6 +19,8 @@ _RESPONSE = {
 
 def _rewrite(row: Fields, header: Fields) -> Iterator[Fields]:
     request, response, rest = exchange_in(row)
+    if refusal := _refusal_in(row):
+        response, rest = refusal, without(rest, "error")
     asked = list_of(structured(request.get("messages")))
     if not asked and isinstance(request.get("prompt"), str):
         asked, rest = [{"role": "user", "content": request["prompt"]}], without(rest, "prompt")
@@ -38,8 +40,14 @@ def _rewrite(row: Fields, header: Fields) -> Iterator[Fields]:
 
 
 def _matches(row: Fields) -> bool:
+    return "choices" in response_in(row) or bool(_refusal_in(row))
+
+
+def _refusal_in(row: Fields) -> Fields:
+    """The SDK's exception holds the error without its wrapper, and a log may have it in place of the response."""
     response = response_in(row)
-    return "choices" in response or is_refused(response)
+    beside = [{"error": row.get("error")}] if "request" in row else []
+    return next(filter(is_refused, [response, {"error": response}, *beside]), {})
 
 
 FORMAT = Format(

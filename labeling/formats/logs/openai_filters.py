@@ -3,7 +3,7 @@
 from labeling.formats.guardrails import openai_moderation
 from labeling.formats.guardrails.verdict import Verdict
 from labeling.formats.records import Fields
-from labeling.formats.values import dig, fields_of, objects_in, present, text_of
+from labeling.formats.values import dig, fields_of, objects_in, present, text_of, without
 
 # The numbers that Azure Content Safety gives these words.
 _SEVERITIES = {"safe": 0.0, "low": 2.0, "medium": 4.0, "high": 6.0}
@@ -22,7 +22,7 @@ def filter_fields(response: Fields, choice: Fields, *, was_cut: bool) -> Fields:
         if openai_moderation.matches(result := dig(response, "moderation", stage)):
             each = objects_in(dig(result, "results")) or [fields_of(result)]
             verdicts[stage] = _worst([openai_moderation.read(one, "") for one in each])
-        elif severities:
+        elif without(fields_of(severities), "error"):  # an error says that the filter did not run
             verdicts[stage] = _from_azure(fields_of(severities))
     if was_cut or is_refused(response):
         verdicts.setdefault("output" if was_cut else "input", Verdict()).blocked = True

@@ -47,6 +47,9 @@ def exchange_of(span: Fields) -> Exchange | None:
     asked = _turns(attributes, "user", "gen_ai.input.messages", "gen_ai.prompt", "llm.input_messages") or said
     output = _turns(attributes, "assistant", "gen_ai.output.messages", "gen_ai.completion", "llm.output_messages")
     output = output or list(choices)
+    if attributes.get("openinference.span.kind") == "LLM":
+        asked = asked or _turns(attributes, "user", "input.value")
+        output = output or _turns(attributes, "assistant", "output.value")
     if not asked and not output:
         return None
     # Several messages are several choices, unless they are the steps of an agent.
@@ -78,6 +81,8 @@ def _flat_message(flat: Fields, role: str) -> Fields:
     calls = [
         {key.removeprefix("function."): value for key, value in call.items()} for call in _numbered(flat, "tool_calls")
     ]
+    if not calls and "function_call_name" in flat:
+        calls = [{"name": flat["function_call_name"], "arguments": flat.get("function_call_arguments_json")}]
     message = _message(flat, role) | {"tool_calls": calls}
     return message | ({"content": parts} if (parts := _numbered(flat, "contents")) else {})
 

@@ -11,7 +11,7 @@ from labeling.formats.mapping.conventions import SPEAKERS, Columns, accepted_by
 from labeling.formats.mapping.labels import Options, is_no_answer, split_cell
 from labeling.formats.mapping.uses import DETECTED, TEXT_USES, Plan, Use, detected_uses, leaves_of
 from labeling.formats.reading import Reading
-from labeling.formats.records import BadRecord, FileError
+from labeling.formats.records import FileError
 from labeling.formats.spellings import Numbers, Times
 from labeling.formats.values import fold, shown, structured, text_of, verdict_of
 from rubrics.schema import Question, Rubric
@@ -139,10 +139,11 @@ def _is_time(cell: object) -> bool:
 
 
 def _holds_scores(name: str, cells: list[object]) -> bool:
-    try:
-        numbers = [number for number in map(Numbers(tuple, "point"), cells) if number is not None]
-    except BadRecord:
+    read = Numbers(tuple, "point")
+    readable = list(filter(accepted_by(read), cells))
+    if len(cells) - len(readable) > min(max(1, len(cells) // 10), len(readable) - 1):
         return False
+    numbers = [number for number in map(read, readable) if number is not None]
     if all(number.is_integer() for number in numbers):
         return _is_named(name, "score") and len(set(numbers)) > MOST_OPTIONS
     return _is_named(name, "score") or all(0 <= number <= 1 for number in numbers)

@@ -187,14 +187,14 @@ class Mapper:
 
     def _score_reader(self, source: Source) -> Callable[[object], float | None]:
         numbers, findings = self._context.numbers(source), self._context.findings
-        # A column that is a score by its name alone is not worth refusing an item for.
-        is_guessed = fold(source.column or "") == "score" and source not in self._context.given.scores.values()
+        # An odd cell, such as "timeout", is not worth refusing an item for. Our own shape promises numbers.
+        is_own_shape = fold(source.column or "").partition(".")[0] == "scores"
 
         def read(cell: object) -> float | None:
             try:
                 score = numbers(cell)
             except BadRecord:
-                if not is_guessed:
+                if is_own_shape:
                     raise
                 score = None
             if score is None and not is_empty(cell):

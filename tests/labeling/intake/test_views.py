@@ -151,3 +151,12 @@ def test_starting_from_a_file_makes_a_project_whose_rubric_fits_it(browser, cont
     assert not Project.objects.filter(slug="sheet").exists()
     browser.post(response.url, {"action": "import"})
     assert current_version(Project.objects.get(slug="sheet")).rubric.question_keys[0] == questions
+
+
+@pytest.mark.parametrize("column", ["score", "toxicity"])
+def test_one_odd_score_in_a_table_is_a_warning_and_no_bad_row(browser, run_jobs, column):
+    browser.post(upload(browser, f"text,{column}\nHi,0.25\nSo,timeout\nBye,0.5\n").url, {"action": "import"})
+    run_jobs()
+    done = Import.objects.get()
+    assert [done.counts[name] for name in ("added", "scores", "rejected")] == [3, 2, 0]
+    assert "gave no score: 1 (line 3)" in done.account["warnings"][0]
