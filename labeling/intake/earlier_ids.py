@@ -13,6 +13,7 @@ from pathlib import Path
 
 from labeling.formats.reading import SAMPLE_ROWS, Reading
 from labeling.formats.records import Fields, FileError, Record
+from labeling.intake.earlier_version import EarlierVersion, Suspect
 from labeling.intake.rows import NewItem, known_items, new_item
 from labeling.models import Import, Item
 from rubrics.schema import Rubric
@@ -29,7 +30,9 @@ _SCHEMA = """
 class EarlierIds:
     def __init__(self, project: Project, path: Path, mapping: Fields, rubric: Rubric) -> None:
         self.source_import: Import | None = None
-        self.was_used = False
+        self.was_used = self._has_task_ids = False
+        self.suspects: list[Suspect] = []
+        self._earlier_version = EarlierVersion(project)
         self._project, self._path, self._mapping, self._rubric = project, path, mapping, rubric
         self._db = sqlite3.connect("", check_same_thread=False)
         self._db.executescript(_SCHEMA)
@@ -37,7 +40,9 @@ class EarlierIds:
     def close(self) -> None:
         self._db.close()
 
-    def look_up(self, keep_going: Callable[[], None]) -> None:
+    def look_up(self, keep_going: Callable[[], None], name: str = "") -> None:
+        if self._earlier_version.imports:
+            self._look_up_earlier_version(keep_going, name)
         self.source_import = next(filter(self._read_this_table, self._candidates()), None)
         for batch in batched(self._read(self.source_import.mapping) if self.source_import else (), 500):
             keep_going()
@@ -52,7 +57,7 @@ class EarlierIds:
     def new_item(self, record: Record) -> NewItem:
         """With the id that it has in the project, if it is there. Rows that are one item here stay one."""
         item = new_item(record, self._project)
-        if self.source_import is None:
+        if self.source_import is None and not self._has_task_ids:
             return item
         self._db.execute(
             "INSERT OR IGNORE INTO renamed SELECT ?, source_id FROM rows "
@@ -64,6 +69,15 @@ class EarlierIds:
             return item
         self.was_used = True
         return new_item(replace(record, source_id=found[0]), self._project)
+
+    def _look_up_earlier_version(self, keep_going: Callable[[], None], name: str) -> None:
+        first = [record for record, _ in self._read(self._mapping, SAMPLE_ROWS)]
+        self.suspects = self._earlier_version.suspects(first, name)
+        self._has_task_ids = any("task_id" in record.metadata for record in first)
+        for batch in batched(self._read(self._mapping) if self._has_task_ids else (), 500):
+            keep_going()
+            ids = self._earlier_version.task_ids(batch)
+            self._db.executemany("INSERT OR IGNORE INTO renamed VALUES (?, ?)", ids.items())
 
     def _candidates(self) -> list[Import]:
         """The imports with another mapping that hold texts of the file's first rows. Those with the most come first."""

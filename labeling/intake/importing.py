@@ -15,6 +15,7 @@ from labeling.formats.reading import Reading
 from labeling.helpers.clock import changing_labels
 from labeling.intake.counts import LABEL_COUNTS, NOTHING_ADDED
 from labeling.intake.earlier_ids import EarlierIds
+from labeling.intake.earlier_version import twice_warning
 from labeling.intake.files import errors_in
 from labeling.intake.holdings import hold
 from labeling.intake.labels import LabelWriter
@@ -118,7 +119,7 @@ class FileImport:
         delete_files(record, "upload")
 
     def _batches(self) -> Iterator[list[NewItem]]:
-        self._earlier_ids.look_up(lambda: self.progress(0, None, "Comparing with an earlier import"))
+        self._earlier_ids.look_up(lambda: self.progress(0, None, "Comparing with an earlier import"), self.record.name)
         return self.staging.batches(self._earlier_ids.new_item, self._suite_replies.records())
 
     def _write_items(self) -> None:
@@ -236,6 +237,10 @@ class FileImport:
         record.counts, record.problems = asdict(counts), problems.shown
         record.notes = [*self.staging.reading.notes, *self._suite_replies.notes]
         warnings = [*self.staging.reading.warnings, *self.labels.warnings]
+        is_new = counts.added and not self._earlier_ids.was_used
+        if is_new and (twice := twice_warning(self._earlier_ids.suspects, counts.read)):
+            warnings.insert(0, twice)
+            record.notes.insert(0, twice)
         record.account = self.staging.reading.summary | {"warnings": warnings}
         if warning := demo_warning(record.project):
             record.notes.insert(0, warning)

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from labeling.formats.records import Answers, Record
 from labeling.formats.values import listing
 from labeling.helpers.values import encode
+from labeling.intake.earlier_version import EarlierVersion, twice_warning
 from labeling.intake.rows import identity_of, new_item
 from labeling.models import FinalLabel, Item
 from workspace.db import among
@@ -19,11 +20,13 @@ class Known(NamedTuple):
     looked_at: int
     items: int
     replaced: str
+    twice: str
 
 
-def what_is_known(project: Project, records: Sequence[Record]) -> Known:
+def what_is_known(project: Project, records: Sequence[Record], name: str, rows: int) -> Known:
+    earlier = EarlierVersion(project)
     final: dict[str, Answers] = {}
-    for each in records:
+    for each in [*earlier.as_stored(records), *(each for each in records if not each.messages)]:
         identity = (
             new_item(each, project).identity if each.messages else identity_of(each.run, each.source_id, each.model)
         )
@@ -32,7 +35,8 @@ def what_is_known(project: Project, records: Sequence[Record]) -> Known:
     replaced = settled_otherwise({pk: final[identity] for pk, identity in known.items()})
     warning = f"In the first {len(final):,} items, these final labels would replace what reviewers settled: "
     way_out = "To keep the reviewers’ labels, leave that column out."
-    return Known(len(final), len(known), f"{warning}{by_question(replaced)}. {way_out}" if replaced else "")
+    twice = twice_warning(earlier.suspects(records, name), rows)
+    return Known(len(final), len(known), f"{warning}{by_question(replaced)}. {way_out}" if replaced else "", twice)
 
 
 def settled_otherwise(final: Mapping[int, Answers]) -> Counter[str]:

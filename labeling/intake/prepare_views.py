@@ -94,7 +94,7 @@ def prepare(request: PageRequest, project: Project, import_id: int) -> HttpRespo
         "layout": "project.html",
         "saved": posted.get("action") == "save" and not page.refusal,
         "drafted": page.preparation.drafted_rubric(),
-        "known": what_is_known(project, page.preparation.preview.records),
+        "known": what_is_known(project, page.preparation.preview.records, draft.name, page.preparation.preview.rows),
         "mappings": project.saved_mappings.order_by("name").only("name", "project"),
     }
     return render_page(request, "labeling/intake/prepare.html", context, status=422 if page.refusal else 200)
