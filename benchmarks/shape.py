@@ -104,7 +104,7 @@ def search(items: int) -> Figures:
     if find_spec("labeling.items.text_index"):
         from labeling.items.text_index import catch_up
 
-        if (building := _timed(catch_up)) > 1:
+        if (building := _timed(catch_up, seeded.project)) > 1:
             print(f"Indexing {items:,} items took {building:.0f} s of CPU.", file=sys.stderr)
     client, path = _browser(), f"/p/{seeded.project.slug}/items/count/?q="
     phrases = {"rare phrase, s": f"Question {items // 3}:", "common word, s": "nurse"}

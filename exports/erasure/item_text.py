@@ -7,6 +7,7 @@ from django.utils import timezone
 
 from labeling.conversation.marks import seal_marks
 from labeling.helpers.claims import release_claims
+from labeling.items.text_index import forget_text
 from labeling.messages import reply_hash
 from labeling.models import (
     Answer,
@@ -71,6 +72,7 @@ def erase_text(project: Project, texts: Sequence[ItemText], versions: Sequence[R
     _keep_reply_hashes(texts)
     _blank_turns(texts)
     forget_meanings(project, [text.pk for text in texts])
+    forget_text(project, (text.pk for text in texts))
     Item.objects.filter(pk__in=ids, erased_at=None).update(erased_at=timezone.now(), metadata={})
     for model, field, item in FREE_TEXT:
         model._default_manager.filter(**{f"{item}__in": ids}).exclude(**{field: ""}).update(**{field: ERASED})

@@ -12,6 +12,7 @@ from django.utils import timezone
 from labeling.conversation.marks import seal_marks
 from labeling.helpers.clock import changing_labels
 from labeling.intake.undoing import withdraw_from_other_items
+from labeling.items.text_index import forget_text
 from labeling.models import Claim, FinalLabel, Import, Item, Rating, Round, Stratum
 from labeling.similarity.store import forget_meanings
 from workspace.db import id_batches, let_others_write
@@ -108,6 +109,7 @@ def delete_items(import_id: int, transaction: Callable[[], AbstractContextManage
         with transaction():
             seal_marks(leftover.project_id, batch)
             forget_meanings(leftover.project, batch)
+            forget_text(leftover.project, batch)
             FinalLabel.objects.filter(item__in=batch).delete()
             ratings = Rating.objects.filter(item__in=batch, round_item__round__kind=Round.Kind.IMPORTED)
             ratings.exclude(supersedes=None).update(supersedes=None)

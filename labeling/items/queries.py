@@ -10,6 +10,7 @@ from django.shortcuts import get_object_or_404
 from labeling.helpers.blindness import still_to_rate
 from labeling.items.fields import MAX_NUMBER
 from labeling.items.filters import REVEALING, Filters, clean_filters, matching_items
+from labeling.items.text_index import narrowed
 from labeling.models import Claim, Item
 from workspace.errors import InputError
 from workspace.models import Project, User
@@ -69,7 +70,8 @@ def page_of(
         raise InputError(f"Items are sorted by {' or '.join(SORTS)}, not by {sort!r}.")
     beyond, up_to = ("pk__gt", "pk__lte") if sort == "oldest" else ("pk__lt", "pk__gte")
     span = {} if cursor is None else {beyond: cursor}
-    in_order = Item.objects.filter(project=project, **span).order_by(SORTS[sort]).values_list("pk", flat=True)
+    looked_at = narrowed(Item.objects.filter(project=project, **span), project, filters.get("q", [""])[0].strip())
+    in_order = looked_at.order_by(SORTS[sort]).values_list("pk", flat=True)
     around_edge = list(in_order[WINDOW - 1 : WINDOW + 1])
     edge = around_edge[0] if around_edge[1:] else None
     span |= {up_to: edge} if edge else {}

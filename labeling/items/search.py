@@ -28,7 +28,9 @@ class Mentions(Func):
         )
         # Each test is slower than the one before. LIKE ignores the case of ASCII letters only, so it lets others pass.
         as_stored = json.dumps(self.phrase, ensure_ascii=False)[1:-1]
-        roughly = "".join(char if char.isascii() or char.lower() == char.upper() else "_" for char in _like(as_stored))
+        roughly = "".join(
+            char if char.isascii() or char.lower() == char.upper() else "_" for char in like_pattern(as_stored)
+        )
         sql = rf"({column} LIKE %s ESCAPE '\' AND {column} GLOB %s AND EXISTS ({inside}))"
         return sql, [roughly, _glob(as_stored), _glob(self.phrase)]
 
@@ -37,7 +39,7 @@ class Mentions(Func):
         paths = ("$[*].content", "$[*].reasoning", "$[*].tool_calls[*].arguments")
         texts = " || ".join(f"jsonb_path_query_array({column}, '{path}')" for path in paths)
         sql = f"EXISTS (SELECT 1 FROM jsonb_array_elements_text({texts}) part WHERE part ILIKE %s)"
-        return sql, [_like(self.phrase)]
+        return sql, [like_pattern(self.phrase)]
 
 
 class MetadataIs(Func):
@@ -79,7 +81,7 @@ class MetadataText(Func):
         return f"({column} ->> %s::text)", [self.name]
 
 
-def _like(phrase: str) -> str:
+def like_pattern(phrase: str) -> str:
     return "%" + phrase.replace("\\", "\\\\").replace("%", r"\%").replace("_", r"\_") + "%"
 
 

@@ -11,6 +11,7 @@ from exports.reports.quotes import shorten
 from labeling.conversation.privacy import screen_marks, shown_messages, shown_text
 from labeling.helpers.blindness import disclose
 from labeling.items.search import Mentions
+from labeling.items.text_index import narrowed
 from labeling.messages import Message
 from labeling.models import Import, Item, Rating
 from rubrics.queries import current_version
@@ -87,7 +88,8 @@ def _search(project: Project, event: Item, trace: Trace) -> None:
     if not 0 < len(words) <= MOST_WORDS:
         raise InputError(f"Give from 1 to {MOST_WORDS} words of the claim, such as the drug and the dose.")
     longest = sorted(words, key=lambda word: (-len(word), word))[:MOST_SQL_WORDS]
-    items = Item.objects.of(project).filter(*(Mentions("text__messages", word) for word in longest))
+    items = narrowed(Item.objects.of(project), project, longest[0])
+    items = items.filter(*(Mentions("text__messages", word) for word in longest))
     conversations: set[str] = set()
     listed: dict[Item, int] = {}
     for item in items.select_related("text", "source_import").order_by("pk").iterator(500):

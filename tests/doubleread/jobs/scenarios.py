@@ -9,6 +9,7 @@ from exports.erasure.actions import start_erasure
 from exports.erasure.targets import Target
 from labeling.intake.actions import start_import, undo_import, upload_file
 from labeling.items.actions import change_items
+from labeling.items.text_index import narrowed
 from labeling.judges.actions import add_judge
 from labeling.judges.endpoints import add_endpoint
 from labeling.judges.runs import plan_run, start_run
@@ -62,6 +63,12 @@ def embedding(project, lead):
     _items(project)
     turn_on(lead, project)
     return lambda: Embedding.objects.count() == ITEMS
+
+
+def indexing(project, lead):
+    first, *_ = _items(project)
+    start_job(lead, project, "items.index", "Indexing", {})
+    return lambda: list(narrowed(Item.objects.all(), project, "secret 0")) == [first]
 
 
 def filling_a_round(project, lead):
@@ -125,6 +132,7 @@ SCENARIOS = {
     "import": importing,
     "import-undo": undoing,
     "items.change": changing_items,
+    "items.index": indexing,
     "items.embed": embedding,
     "judge.run": running_a_judge,
     "report": figures("report", {"kind": "refusals", "options": {}}),

@@ -12,6 +12,7 @@ from django.utils import timezone
 
 from labeling.models import Dispute
 from tests.doubleread.jobs.scenarios import SCENARIOS, withdrawing_majorities
+from workspace.db import execute
 from workspace.errors import InputError
 from workspace.jobs.actions import finish_job, recover_jobs
 from workspace.jobs.registry import JOB_KINDS
@@ -33,6 +34,9 @@ def _everything_is_a_job_and_no_worker_runs(transactional_db, monkeypatch):
     yield
     for number, handler in usual.items():
         signal.signal(number, handler)
+    for table in sorted(connection.introspection.table_names()):
+        if table.startswith("labeling_trigrams"):  # no model describes these, so nothing else clears them
+            execute(f"DROP TABLE IF EXISTS {table}")
 
 
 @contextmanager
