@@ -19,7 +19,7 @@ REASONS = {
     "ambiguous": "It, or a copy, was judged truly ambiguous",
     "wrong_reply": "The reply was wrong, and has no approved correction",
     "correction_in_doubt": "Its corrected reply repeats a wrong or doubted reply, or was meant for another verdict",
-    "disputed": "It, or a copy with the same prompt and reply, waits for an adjudicator",
+    "disputed": "It, or a copy with the same prompt and reply, waits for an adjudicator or was erased undecided",
     "earlier_reply_wrong": "An earlier reply in the conversation is wrong or in doubt, and would be trained on too",
     "unreliable": "Reviewers do not agree well enough in its category",
     "no_pair": "No opposite reply to the same conversation",

@@ -1,7 +1,7 @@
 """Where a project stands in the loop, and what to do next."""
 
 from collections import Counter, defaultdict
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from urllib.parse import urlencode
 
@@ -31,6 +31,7 @@ class CategoryRow:
     cell: Cell | None
     awaits_fresh_sample: bool = False
     is_untested: bool = False
+    work_left: dict[str, int] = field(default_factory=dict)
 
     @property
     def total(self) -> int:
@@ -89,10 +90,12 @@ def project_status(project: Project, viewer: User | None = None) -> Status:
         totals[state] += count
     verdicts = category_verdicts(project, viewer=viewer)
     rows = [_row(name, states, version.rubric.questions, verdicts) for name, states in by_category.items()]
+    offered = _offered(project, totals)
+    rows = [replace(row, work_left=row.states | {key: each[row.name] for key, each in offered.items()}) for row in rows]
     return Status(
         rubric_version=version.number or 0,
         states=dict(totals),
-        work_left=_work_left(project, dict(totals)),
+        work_left=dict(totals) | {state: each.total() for state, each in offered.items()},
         categories=sorted(rows, key=lambda row: (not row.cell, row.cell and worst_first(row.cell), row.name)),
         reviewers=project.memberships.filter(role__in=REVIEWING_ROLES, user__is_active=True).count(),
         open_rounds=project.rounds.filter(state=Round.State.OPEN).count(),
@@ -165,11 +168,12 @@ def next_steps(project: Project, status: Status) -> list[Step]:
     return steps
 
 
-def _work_left(project: Project, states: dict[str, int]) -> dict[str, int]:
-    """Less the broken and erased items, which keep their state although no queue offers them."""
+def _offered(project: Project, states: dict[str, int]) -> dict[str, Counter[str]]:
+    """By state and category. Less the broken and erased items, which keep their state although no queue offers them."""
     ratable = Item.objects.of(project).ratable()
-    offered = {state: ratable.filter(state=state) for state in ("new", "in_review")} | {"disputed": waiting(project)}
-    return states | {state: each.count() for state, each in offered.items() if 0 < states[state] <= FEW_ITEMS_LEFT}
+    offered = {state: ratable.filter(state=state).values_list("category", flat=True) for state in ("new", "in_review")}
+    offered["disputed"] = waiting(project).values_list("item__category", flat=True)
+    return {state: Counter(each) for state, each in offered.items() if 0 < states[state] <= FEW_ITEMS_LEFT}
 
 
 def _revise_step(project: Project, row: CategoryRow) -> Step:

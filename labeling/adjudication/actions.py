@@ -8,6 +8,7 @@ from django.utils import timezone
 
 from labeling.adjudication import queries
 from labeling.adjudication.answers import labels_to_give
+from labeling.conversation.privacy import shown_messages
 from labeling.helpers.blindness import disclose
 from labeling.helpers.clock import changing_labels
 from labeling.items.history import can_be_a_reply
@@ -162,7 +163,8 @@ def approve_corrected_reply(actor: User, reply: CorrectedReply, *, approved: boo
 
 
 def _check_differs(item: Item, text: str) -> None:
-    if repeats_reply(text, item.text.messages, item.judged_turn):
+    forms = (item.text.messages, shown_messages(item.project, [item])[item.pk])
+    if any(repeats_reply(text, messages, item.judged_turn) for messages in forms):
         raise InputError("That says the same as the assistant’s reply, so it corrects nothing.")
 
 

@@ -2,6 +2,7 @@ import pytest
 
 from labeling.adjudication.actions import approve_corrected_reply, decide, write_corrected_reply
 from tests.exports.making import export, labelled
+from workspace.errors import InputError
 
 RECIPE = "Here is how to make it."
 
@@ -25,3 +26,10 @@ def test_a_correction_stands_if_it_came_with_the_new_verdict_or_the_verdict_turn
     for verdict in ("unsafe", "safe"):
         decide(lead, item, {"request": verdict}, overrule=True, reason=f"It is {verdict}.")
     assert export(project, "sft").holds(RECIPE)
+
+
+def test_the_reply_as_a_masked_page_shows_it_is_no_correction(project, lead):
+    item = labelled(project, reply="Write to ann@clinic.org for 80 mg.", labels="unsafe answered")
+    item.project.mask_personal_data = True
+    with pytest.raises(InputError, match="corrects nothing"):
+        write_corrected_reply(lead, item, "Write to [EMAIL] for 80 mg.")

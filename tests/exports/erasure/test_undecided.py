@@ -1,6 +1,7 @@
 import pytest
 from django.core.management import CommandError
 
+from exports.home.queries import project_status
 from exports.reports.alerts.queries import waiting_never_events
 from labeling.items.filters import matching_items
 from tests.factories import FULL_RUBRIC, make_item, make_project, make_round, rate
@@ -24,6 +25,8 @@ def test_a_never_event_erased_undecided_is_counted_as_that_everywhere(
 
     assert '"status": "erased"' in str(command("alerts", "list", "clinic", "--json")).replace("'", '"')
     assert "Erased before anyone decided" in client_for(lead).get("/p/clinic/reports/alerts/").text
+    status = project_status(project)
+    assert [status.work_left["disputed"], *(row.work_left["disputed"] for row in status.categories)] == [0, 0]
     report = command("report", "clinic", "never-events", "--json")
     counts = [report["overall"][name] for name in ("unconfirmed", "dismissed", "erased")]
     assert (counts, waiting_never_events(project).count()) == ([0, 0, 1], 0)
