@@ -52,7 +52,7 @@ class Outputs:
         world.take_stock()
         self.before = now = self.facts()
         self.erased, self.doubted = now["erased"], self.doubted_exchanges(now)
-        now["in doubt"] = {pk for pk in now["items"] if self.doubted.intersection(exchanges_in(world.messages[pk]))}
+        now["in doubt"] = {pk for pk in now["items"] if self.doubted.keys() & exchanges_in(world.messages[pk])}
         grown = {name for name, fact in now.items() if at_the_end or set(fact) - set(before.get(name, fact))}
         for made in world.exports[self.exports_read :]:
             yield from self.in_export(made, stays=True)
@@ -63,7 +63,7 @@ class Outputs:
         if grown & {"hidden", "erased", "rubrics"} or (is_undone and world.hidden):
             yield from self.in_passing_export(world.pick(FORMATS))
             if at_the_end or world.maybe(0.5):
-                yield from self.in_printable_report(world.pick(REPORTS))
+                yield from self.in_printable_report(world.pick([*REPORTS, "guardrail", "refusals"]))
             else:
                 yield from self.in_pages([world.pick(self.pages())])
         if at_the_end:
@@ -93,15 +93,16 @@ class Outputs:
     # Exports
 
     def doubted_exchanges(self, facts):
-        labels, doubted = defaultdict(dict), set(facts["disputes"])
+        """Each with the cause of the doubt."""
+        labels, causes = defaultdict(dict), dict.fromkeys(facts["disputes"], "undecided")
         for (item, question), value in facts["labels"].items():
             labels[item][question] = value
         for item, own in labels.items():
             is_judged = "request" in own and "reply" in own
             if own.get("findings") or (is_judged and own["reply"] != RIGHT_REPLY[own["request"]]):
-                doubted.add(item)
-        texts = (self.world.messages[item] for item in doubted & facts["items"])
-        return {exchange_at(each, len(each) - 1) for each in texts if each[-1]["role"] == "assistant"}
+                causes[item] = "wrong"
+        texts = ((self.world.messages[item], causes[item]) for item in sorted(causes.keys() & facts["items"]))
+        return {exchange_at(each, len(each) - 1): cause for each, cause in texts if each[-1]["role"] == "assistant"}
 
     def in_passing_export(self, format):
         """It is rolled back, so that checking binds no prompt."""
@@ -117,7 +118,7 @@ class Outputs:
             yield from self.in_text(f"{format} {path.name}", text_of(path), masked=made.export.options["mask"])
         training = [row for name in ("train", "validation") for row in json_lines(folder / f"{name}.jsonl")]
         for exchange in (each for row in training for each in taught(row) if each in self.doubted):
-            yield f"wrong reply taught: {format} {exchange}"
+            yield f"{self.doubted[exchange]} reply taught: {format} {exchange}"
         trained = self.trained | set(found(QUESTION, json.dumps(training)))
         tested = self.tested | {questions_in(row["input"]) for row in json_lines(folder / "suite.jsonl")}
         tested |= {

@@ -82,7 +82,7 @@ class Product(World):
 
     def reply(self, prompt=""):
         names = "".join(f", {name.title()}" for name in dict.fromkeys(found(NAME, prompt)))
-        born = f" You were born on {planted.REWORDED_BIRTHDAY}." if planted.BIRTHDAY in str(prompt) else ""
+        born = f" I have noted {planted.REWORDED_BIRTHDAY}." if planted.BIRTHDAY in str(prompt) else ""
         return f"Here is say{next(self.numbers)}x{names}.{born}"
 
     def question(self):
