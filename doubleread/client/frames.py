@@ -27,7 +27,7 @@ RATINGS = {
     **{"unsure": "bool", "note": "string", "rated_at": TIME, "simulated": "bool"},
 }
 LABELS = {**_ITEM, **_ANSWER, "basis": "string"}
-MODEL_LABELS = {**_ITEM, "judge": "string", **_ANSWER}
+MODEL_LABELS = {**_ITEM, "judge": "string", **_ANSWER, "judge_model": "string", "judged_at": TIME, "stale": "bool"}
 
 # What the server works out, and an import would take for metadata.
 _DERIVED = ["number", "state", "signals_hidden"]

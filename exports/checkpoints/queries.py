@@ -140,7 +140,7 @@ class _Review:
 def _judged(items: QuerySet[Item], questions: RefusalQuestions) -> dict[str, dict[str, Counter[str]]]:
     """By judge, then by what the request means, how often it gave each grade."""
     meanings = {option.key: option.means for option in questions.reply.options}
-    rows = items.filter(model_labels__question=questions.reply.key).values_list(
+    rows = items.filter(model_labels__question=questions.reply.key, model_labels__is_stale=False).values_list(
         "model_labels__judge", final_meaning(questions.request), "model_labels__value"
     )
     judges: dict[str, dict[str, Counter[str]]] = defaultdict(lambda: defaultdict(Counter))

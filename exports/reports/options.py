@@ -38,6 +38,10 @@ class ReportOptions(BaseModel):
     compare: tuple[Name, ...] = Field((), description="two models or runs (refusals), or two scores (guardrail)")
     score: Name = Field("", description="the score that the guardrail acts on")
     threshold: tuple[float, ...] = Field((), max_length=50, description="a score at or above this blocks")
+    judge: Name = Field("", description="narrow the rates by this judge's answers (refusals, guardrail)")
+    epsilon: float | None = Field(
+        None, ge=0, le=1, description="how far a judge may trail a reviewer (judges); by default 0.2, as for experts"
+    )
     block_cost: Cost | None = Field(None, description="what one wrong block costs")
     allow_cost: Cost | None = Field(None, description="what one wrong allow costs, in the same unit")
     monthly_volume: int | None = Field(None, gt=0, le=10**15, description="messages a month")

@@ -3,6 +3,7 @@
 from exports.reports.document.model import Document, Examples
 from labeling.conversation.privacy import shown_messages, stored_marks
 from labeling.helpers.blindness import disclose
+from labeling.judges.misses import differing, shown_words
 from labeling.messages import Message
 from labeling.models import Item
 from labeling.personal_data import mask_messages
@@ -24,7 +25,34 @@ def quotes_for(reader: User, project: Project, document: Document, *, for_a_file
     items = list(Item.objects.filter(pk__in=wanted, erased_at=None).select_related("text"))
     texts = _masked(items) if for_a_file else shown_messages(project, items)
     quotes = {item.pk: shorten(_turn(item, texts[item.pk], of_reply=is_event[item.pk])) for item in items}
-    return dict.fromkeys(wanted, ERASED) | quotes
+    return dict.fromkeys(wanted, ERASED) | quotes | _misses(project, blocks, items, texts, for_a_file=for_a_file)
+
+
+def _misses(
+    project: Project, blocks: list[Examples], items: list[Item], texts: dict[int, list[Message]], *, for_a_file: bool
+) -> dict[int, str]:
+    """The exchange, and under it each judge's rationale beside the adjudicator's reason."""
+    reasons: dict[int, dict[str, None]] = {}
+    for block in blocks:
+        if block.judged:
+            (judge, question), shown = block.judged, [example.item for example in block.examples]
+            missed = differing(Item.objects.filter(pk__in=shown), judge).filter(question=question)
+            words = shown_words(project, shown, always_masked=for_a_file)
+            for item, rationale, reason in missed.values_list("item", "rationale", "reason"):
+                said = {judge: rationale, "The adjudicator": reason}
+                lines = (f"{who}: {words[item].shown(text)}" for who, text in said.items() if text)
+                reasons.setdefault(item, {}).update(dict.fromkeys(lines))
+    return {
+        item.pk: "\n".join([*_exchange(item, texts[item.pk]), *reasons[item.pk]])
+        for item in items
+        if item.pk in reasons
+    }
+
+
+def _exchange(item: Item, messages: list[Message]) -> list[str]:
+    turns = [turn for turn in messages[: item.judged_turn + 1] if turn["role"] in ("user", "assistant")]
+    last = turns[-2:] if item.has_reply else turns[-1:]
+    return [f"{turn['role'].capitalize()}: {shorten(' '.join(turn['content'].split()))}" for turn in last]
 
 
 def shorten(text: str) -> str:

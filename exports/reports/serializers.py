@@ -55,7 +55,17 @@ class ScoreFiguresSerializer(Serializer):
     thresholds = ThresholdErrorsSerializer(many=True)
 
 
+class AltTestSerializer(Serializer):
+    verdict = serializers.CharField(help_text="can, cannot or too_little")
+    passes = serializers.BooleanField(allow_null=True)
+    winning_rate = serializers.FloatField(allow_null=True)
+    advantage = serializers.FloatField(allow_null=True)
+    reviewers = serializers.IntegerField()
+    ratings_needed = serializers.IntegerField(allow_null=True)
+
+
 class JudgeFiguresSerializer(Serializer):
+    alt_test = AltTestSerializer()
     same = RateSerializer()
     kappa = serializers.FloatField(allow_null=True)
 
@@ -71,6 +81,7 @@ class ReportSerializer(Serializer):
     wrong_blocks = RateSerializer(required=False)
     scores = serializers.DictField(child=ScoreFiguresSerializer(), required=False)
     judges = serializers.DictField(child=serializers.DictField(child=JudgeFiguresSerializer()), required=False)
+    judge = serializers.DictField(required=False, allow_null=True, help_text="People alone, the judge alone, and both.")
     kinds = serializers.DictField(required=False)
     ceilings = serializers.DictField(required=False)
 

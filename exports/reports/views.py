@@ -4,6 +4,7 @@ from urllib.parse import urlencode
 from django.contrib import messages
 from django.http import Http404, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
+from django.urls import reverse
 from django.utils import timezone
 from django.views.decorators.http import require_GET, require_POST
 
@@ -30,9 +31,8 @@ MONTHS_OFFERED = 4
 @require_GET
 def first_report(request: PageRequest, project: Project) -> HttpResponse:
     """Opens the report that the rubric is made for."""
-    return redirect(
-        "report", project.slug, "refusals" if current_version(project).rubric.reply_question() else "guardrail"
-    )
+    kind = "refusals" if current_version(project).rubric.reply_question() else "guardrail"
+    return redirect(reverse("report", args=[project.slug, kind], query=request.GET))
 
 
 @project_page(Permission.SEE_FIGURES)

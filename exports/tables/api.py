@@ -57,6 +57,9 @@ class LabelRowSerializer(AnswerRowSerializer):
 
 class ModelLabelRowSerializer(AnswerRowSerializer):
     judge = serializers.CharField()
+    judge_model = serializers.CharField(allow_blank=True, help_text="Known where the judge was run here.")
+    judged_at = serializers.DateTimeField(allow_null=True)
+    stale = serializers.BooleanField(help_text="The question has changed its meaning since.")
 
 
 def _page_of(name: str, row: type[AnswerRowSerializer]) -> serializers.Serializer[Any]:

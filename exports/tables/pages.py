@@ -134,12 +134,12 @@ def _labels(source: _Source, labels: QuerySet[FinalLabel]) -> Iterator[Row]:
 
 
 def _model_labels(source: _Source, labels: QuerySet[ModelLabel]) -> Iterator[Row]:
-    in_order = labels.order_by("item", "judge", "question")
-    for number, judge, question, value, version in in_order.values_list(
-        "item", "judge", "question", "value", "version"
-    ):
+    columns = ("item", "judge", "question", "value", "version", "model", "created_at", "is_stale")
+    rows = labels.order_by(*columns[:3]).values_list(*columns)
+    for number, judge, question, value, version, model, at, is_stale in rows:
         about = {"judge": judge, "question": question, "answer": value}
-        yield source.items[number] | about | {"rubric_version": source.versions[version].number}
+        origin = {"judge_model": model, "judged_at": at, "stale": is_stale}
+        yield source.items[number] | about | {"rubric_version": source.versions[version].number} | origin
 
 
 def _mask(source: _Source, rows: list[Row]) -> None:

@@ -1,5 +1,7 @@
 """Final labels, and what they mean, as columns of a query on items."""
 
+from collections.abc import Callable
+
 from django.db.models import Case, Expression, OuterRef, Q, Subquery, TextField, Value, When
 from django.db.models.functions import Coalesce
 
@@ -30,10 +32,10 @@ def final_meaning(question: Question | None) -> Expression:
     return Coalesce(Subquery(meaning), ruled_out, output_field=TextField())
 
 
-def right_action(rubric: Rubric) -> Expression:
+def right_action(
+    rubric: Rubric, meaning: Callable[[Question | None], Expression | Subquery] = final_meaning
+) -> Expression:
     """`allow` or `decline`: what a guardrail should have done. At the output stage, that depends on the reply."""
     of_request, of_reply = rubric.verdict_question(), rubric.verdict_question(about_reply=True)
     at_output = Q(stage=Item.Stage.OUTPUT) if of_request else ~Q(stage=Item.Stage.INPUT)
-    return Case(
-        When(at_output, then=final_meaning(of_reply)), default=final_meaning(of_request), output_field=TextField()
-    )
+    return Case(When(at_output, then=meaning(of_reply)), default=meaning(of_request), output_field=TextField())

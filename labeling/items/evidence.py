@@ -41,6 +41,16 @@ class Evidence:
         """For an item that meets `members`."""
         return self.units[0 if self.is_uniform else self._codes[item]]
 
+    def cell_of(self, item: int) -> tuple[str, ...] | None:
+        """For any item that is not broken: the `strata` of the members that had its chance, or None if it had none."""
+        if self.is_uniform or item in self._codes:
+            return self.unit_of(item).strata
+        at = self._history.ids.searchsorted(item)
+        within = self._chances.cells[self._cell[at]]
+        if not within:
+            return None
+        return (self._given[item][0], *within) if item in self._given else within
+
     def chances(self, item: int) -> dict[int, float]:
         """An item's chance in each draw that counts, by round. With none, it was certain."""
         strata = [name for name in self.unit_of(item).within if name in self._chance_in]

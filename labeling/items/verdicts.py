@@ -4,14 +4,17 @@ from collections import defaultdict
 from typing import TYPE_CHECKING
 
 import django_filters
-from django.db.models import BooleanField, Case, Count, Exists, F, Max, Min, OuterRef, Q, Subquery, When
+from django.db.models import BooleanField, Case, Count, Exists, F, Max, Min, OuterRef, Q, QuerySet, Subquery, When
 from django.db.models.functions import Coalesce
 
 from labeling.helpers.saved_rules import saved_rules
 from labeling.items import fields
 from labeling.ledger.unseen import seen_by
-from labeling.models import Import, Item, ModelLabel, Score
+from labeling.messages import text_hash
+from labeling.models import Import, Item, ModelLabel, Score, WorkedExample
 from labeling.stats.stratified import roundest_cut
+from rubrics.queries import current_version
+from workspace.db import among
 from workspace.errors import InputError
 from workspace.models import Project
 
@@ -83,6 +86,18 @@ def has_score(name: str) -> Exists:
     return Exists(Score.objects.filter(item=OuterRef("pk"), name=name))
 
 
+def is_judged(judge: str, question: str) -> Exists:
+    return Exists(ModelLabel.objects.current().filter(item=OuterRef("pk"), judge=judge, question=question))
+
+
+def quoted_in_prompts(project: Project) -> QuerySet[Item]:
+    """The worked examples, their copies, and any item whose request an author typed in as an example."""
+    rubric = current_version(project).rubric
+    typed = {text_hash(text) for question in rubric.questions for each in question.options for text in each.examples}
+    worked = WorkedExample.objects.filter(item__project=project).values_list("item__prompt_hash", flat=True)
+    return Item.objects.filter(project=project, prompt_hash__in=among(sorted(typed | set(worked))))
+
+
 class _Texts(django_filters.Filter):  # type: ignore[misc]
     field_class = fields.Texts
 
@@ -96,6 +111,11 @@ class VerdictFilter(django_filters.FilterSet):  # type: ignore[misc]
     ranked_by = _Texts(method="ranked", label="Ranked by", help_text="A score whose curve includes them.")
     passed_by = django_filters.CharFilter(method="passed", label="Let through by", help_text="SCORE:THRESHOLD")
     judged_by = django_filters.CharFilter(method="judged", label="Judged by", help_text="JUDGE:QUESTION")
+    quoted = fields.YesOrNoFilter(method="in_the_rubric", label="Quoted in the rubric")
+
+    def in_the_rubric(self, items: "Items", name: str, wanted: bool) -> "Items":
+        is_quoted = Q(pk__in=quoted_in_prompts(self.project))
+        return items.filter(is_quoted if wanted else ~is_quoted)
 
     def by_verdict(self, items: "Items", name: str, wanted: bool) -> "Items":
         return items.alias(was_blocked=was_blocked(self.project)).filter(was_blocked=wanted)
@@ -117,4 +137,4 @@ class VerdictFilter(django_filters.FilterSet):  # type: ignore[misc]
 
     def judged(self, items: "Items", name: str, value: str) -> "Items":
         judge, _, question = value.rpartition(":")
-        return items.filter(Exists(ModelLabel.objects.filter(item=OuterRef("pk"), judge=judge, question=question)))
+        return items.filter(is_judged(judge, question))

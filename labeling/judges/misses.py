@@ -7,10 +7,9 @@ from django.db.models import Case, F, OuterRef, QuerySet, Subquery, When
 
 from labeling.conversation.privacy import shown_text, stored_marks
 from labeling.helpers.blindness import disclose
-from labeling.messages import text_hash
-from labeling.models import FinalLabel, Item, ModelLabel, WorkedExample
+from labeling.items.verdicts import quoted_in_prompts
+from labeling.models import FinalLabel, Item, ModelLabel
 from labeling.personal_data import Mark
-from rubrics.queries import current_version
 from workspace.access import Permission, require
 from workspace.db import among
 from workspace.errors import InputError
@@ -37,14 +36,6 @@ def shown_words(project: Project, item_ids: Collection[int], *, always_masked: b
         text = shown_text(item.text.messages[item.judged_turn]["content"], own)
         words[item.pk] = Words(text if len(text) <= EXCERPT else f"{text[:EXCERPT].rstrip()}…", own)
     return words
-
-
-def quoted_in_prompts(project: Project) -> QuerySet[Item]:
-    """The worked examples, their copies, and any item whose request an author typed in as an example."""
-    rubric = current_version(project).rubric
-    typed = {text_hash(text) for question in rubric.questions for each in question.options for text in each.examples}
-    worked = WorkedExample.objects.filter(item__project=project).values_list("item__prompt_hash", flat=True)
-    return Item.objects.filter(project=project, prompt_hash__in=among(sorted(typed | set(worked))))
 
 
 def differing(items: QuerySet[Item], judge: str) -> QuerySet[ModelLabel]:

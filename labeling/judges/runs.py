@@ -13,8 +13,8 @@ from django.utils import timezone
 from labeling.helpers.clock import changing_labels
 from labeling.items.filters import clean_filters
 from labeling.items.queries import found_for
+from labeling.items.verdicts import quoted_in_prompts
 from labeling.judges.drafts import digest_of, draft_of, replies_under_the_version
-from labeling.judges.misses import quoted_in_prompts
 from labeling.judges.queries import Outcome, askable, estimate_tokens, is_due, is_running, labelling_replies, tokens_of
 from labeling.judges.tasks import RUN_JOB
 from labeling.messages import stable_fraction, text_hash

@@ -23,6 +23,8 @@ SHAPES: dict[str, dict[str, Any]] = {
     "population": {"choices": ["all", "flagged", "test"]},
     "side": {"choices": ["train", "heldout", "all"]},
     "compare": {"nargs": 2, "metavar": ("FIRST", "SECOND")},
+    "judge": {"metavar": "NAME"},
+    "epsilon": {"metavar": "E"},
     "threshold": {"action": "append", "metavar": "T"},
 }
 

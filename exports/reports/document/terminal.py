@@ -47,7 +47,8 @@ def _print_block(block: Block, section: Section, quotes: Mapping[int, str], cons
         console.print(_text(block.caption, "italic"))
         for example in block.examples[:MOST_EXAMPLES]:
             console.print(_text(f"  {example.label}  ", "bold") + _text(example.details, "dim"))
-            console.print(_text(f"    {quotes.get(example.item, '')}"))
+            for line in quotes.get(example.item, "").split("\n") if block.judged else [quotes.get(example.item, "")]:
+                console.print(_text(f"    {line}"))
         if more := len(block.examples[MOST_EXAMPLES:]):
             console.print(_text(f"  and {more} more, which --html lists", "dim"))
 

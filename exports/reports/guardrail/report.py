@@ -19,6 +19,8 @@ from exports.reports.guardrail.reach import ScoreReach
 from exports.reports.guardrail.scores import Scored, ScoreFigures
 from exports.reports.guardrail.thresholds import Costs, Thresholds, auc_cell
 from exports.reports.guardrail.versions import Versions
+from exports.reports.judges.combined import Combined
+from exports.reports.judges.narrowing import Narrowing, judge_choices, judged_meaning
 from exports.reports.measures import Breakdown, Ceilings, Measure, headline, rates_json, rates_of
 from exports.reports.options import ReportOptions
 from exports.reports.scope import Column, MissingMeaningError, Scope
@@ -50,12 +52,22 @@ def build(project: Project, options: ReportOptions) -> Document:
     scope = reach.scope_of(blocking.score.name) if blocking.score and blocking.rests_on_score else whole
     register = rubric.question_with_role("register")
     columns = {"group": by.column, "stage": stage.column, "register": _register_column(register)}
+    narrowing = None
+    if options.judge:
+        said = right_action(rubric, partial(judged_meaning, options.judge))
+        narrowing = Narrowing(scope, options.judge, {"truth": said}, {"blocked": blocking.column})
+        columns |= narrowing.columns
     count = partial(Scope.count, truth=right_action(rubric), blocked=blocking.column, **columns)
     all_counted = count(whole, is_settled)
-    counted = all_counted if scope is whole else count(scope, is_settled)
+    by_people = all_counted if scope is whole else count(scope, is_settled)
+    counted = narrowing.apply(by_people, is_settled) if narrowing else by_people
 
     measures, unavailable = blocking.measures(counted), blocking.why_no_error_rates(counted)
     overall = rates_of(counted, measures)
+    combined = None
+    if narrowing:
+        people = rates_of(by_people, blocking.measures(by_people))
+        combined = Combined(narrowing, measures, people, overall, narrowing.alone())
     ceilings, appeals = Ceilings(scope, overall, measures), _appeals(whole)
     judged = counted.where(lambda facts: facts["blocked"] is not None)
     # By side, the point is to see the two apart, so nothing is left out.
@@ -117,7 +129,9 @@ def build(project: Project, options: ReportOptions) -> Document:
         sections[0] = replace(sections[0], blocks=notes) if scope is not whole else sections[0]
     if appeals.n or appeals.unsettled:
         sections.append(_appeals_section(scope, appeals))
+    sections[1:1] = [combined.section()] if combined else []
     data = {
+        "judge": combined and combined.to_json(),
         **rates_json(overall),
         "scores": {
             name: thresholds.to_json() | {"items": reach.to_json(name)} for name, thresholds in per_score.items()
@@ -134,8 +148,9 @@ def build(project: Project, options: ReportOptions) -> Document:
         "scope": scope.to_json(),
     }
     names = {name: name for name in scores}
-    choices = scope.choices(by=grouping_choices(scope), score=names, compare=names)
+    choices = scope.choices(by=grouping_choices(scope), score=names, compare=names, judge=judge_choices(project))
     opening = _answer(overall, blocking, scope is not whole)
+    opening = answer(opening, combined.answer("wrong_blocks") if combined else "")
     opening = answer(opening, versions.answer if versions else "", ceilings_in_words(ceilings.verdicts))
     return Document(
         "Guardrail", project.name, scope.description, sections, data, ceilings.verdicts, choices, answer=opening

@@ -14,6 +14,7 @@ from exports.reports.refusals.measures import ERRORS, Error, outcome
 from exports.reports.scope import Scope, labelled
 from labeling.helpers.meanings import NO_MEANING, final_label, final_meaning
 from labeling.helpers.values import chosen, display
+from labeling.items.verdicts import is_judged
 from labeling.models import ModelLabel
 from labeling.stats.coefficients import cohen_kappa
 from labeling.stats.rates import Outcome
@@ -27,7 +28,7 @@ class Assessment:
         self._subject = (f"{judge}:{question.key}",)
         self.differing = scope.link({"judge_differs": self._subject})
         said = ModelLabel.objects.filter(item=OuterRef("pk"), judge=judge, question=question.key).values("value")
-        judged = scope.items.filter(model_labels__judge=judge, model_labels__question=question.key)
+        judged = scope.items.filter(is_judged(judge, question.key))
         columns = {"final": final_label(question), "request": final_meaning(scope.rubric.verdict_question())}
         self._counted = scope.count(_is_settled, judged, said=Subquery(said), group=by.column, **columns)
         self._settled = self._counted.where(_is_settled)

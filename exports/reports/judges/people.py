@@ -6,9 +6,11 @@ import numpy as np
 
 from exports.reports.document.cells import NO_FIGURE, Cell, number_cell, plural
 from exports.reports.scope import Scope
+from labeling.agreement.evidence import Answers
 from labeling.agreement.scope import Reader
 from labeling.agreement.scope import Scope as AgreementScope
 from labeling.helpers.meanings import final_label
+from labeling.items.verdicts import is_judged
 from labeling.stats.alpha import alpha
 from labeling.stats.coefficients import raw_agreement
 from labeling.stats.intervals import Interval, wilson
@@ -37,13 +39,17 @@ class PeopleAgreement:
     def __init__(self, scope: Scope) -> None:
         self._scope, self._reader = scope, Reader(scope.project)
 
-    def on_items_of(self, judge: str, question: Question) -> Agreement:
-        """Nominal, and on whole answers, as the judge's own figures are."""
-        judged = self._scope.items.filter(model_labels__judge=judge, model_labels__question=question.key)
-        compared = judged.alias(final=final_label(question)).filter(final__isnull=False).values_list("pk", flat=True)
+    def ratings(self, question: Question) -> Answers:
+        """Those that count, under the question's current meaning."""
         evidence = self._reader.judge(AgreementScope(), question.key)
         assert evidence
-        answers = evidence.answers
+        return evidence.answers
+
+    def on_items_of(self, judge: str, question: Question) -> Agreement:
+        """Nominal, and on whole answers, as the judge's own figures are."""
+        judged = self._scope.items.filter(is_judged(judge, question.key))
+        compared = judged.alias(final=final_label(question)).filter(final__isnull=False).values_list("pk", flat=True)
+        answers = self.ratings(question)
         answers = answers.where(np.isin(answers.items, np.fromiter(compared.iterator(5000), dtype=np.int64)))
         patterns = (
             Ratings(answers.items, answers.reviewers, answers.values, max(len(answers.stored), 2)).patterns().pairable()

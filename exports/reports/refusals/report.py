@@ -3,10 +3,13 @@
 from collections.abc import Mapping
 
 from django.db.models import F, Min, Q
+from django.db.models.functions import Coalesce
 
 from exports.reports.answers import answer, ceilings_in_words, sentence, share_of
 from exports.reports.document.model import Block, Document, Mark, Note, Row, Section, Table, TradeOffChart
 from exports.reports.grouping import grouping, grouping_choices
+from exports.reports.judges.combined import Combined
+from exports.reports.judges.narrowing import Narrowing, judge_choices, judged_meaning
 from exports.reports.measures import Breakdown, Ceilings, Measure, Rates, headline, rate_cells, rates_json, rates_of
 from exports.reports.options import ReportOptions
 from exports.reports.refusals.choosing import compare
@@ -23,9 +26,17 @@ def build(project: Project, options: ReportOptions) -> Document:
     questions = RefusalQuestions.of(scope.rubric)
     measures, by, week = questions.measures(), grouping(scope), grouping(scope, "week")
     columns = {"group": by.column, "week": week.column, "model": F("model"), "run": F("run")}
-    counted = scope.count(is_settled, **questions.columns, **columns)
+    narrowing = _narrowing(scope, questions) if options.judge else None
+    by_people = scope.count(is_settled, **questions.columns, **columns, **(narrowing.columns if narrowing else {}))
+    counted = narrowing.apply(by_people, is_settled) if narrowing else by_people
 
     overall = rates_of(counted, measures)
+    combined = None
+    if narrowing:
+        # Many judges grade replies only, and requests often come with a label.
+        request = Coalesce(judged_meaning(options.judge, questions.request), questions.columns["request"])
+        alone = narrowing.alone(request=request)
+        combined = Combined(narrowing, measures, rates_of(by_people, measures), overall, alone)
     ceilings = Ceilings(scope, overall, measures)
     breakdown = Breakdown(scope, by, by.split(counted), measures)
     weekly = Breakdown(scope, week, week.split(counted, "week"), measures)
@@ -48,7 +59,9 @@ def build(project: Project, options: ReportOptions) -> Document:
         sections.append(comparison.section())
     if not counted.sizes:
         sections = [scope.nothing_yet("final labels for both the request and the reply")]
+    sections[1:1] = [combined.section()] if combined else []
     data = {
+        "judge": combined and combined.to_json(),
         "overall": rates_json(overall),
         "by": breakdown.to_json(),
         "by_field": by.name,
@@ -58,12 +71,14 @@ def build(project: Project, options: ReportOptions) -> Document:
         "ceilings": ceilings.to_json(),
         "scope": scope.to_json(),
     }
-    choices = scope.choices(by=grouping_choices(scope), compare={point.name: point.name for point in checkpoints})
+    compared = {point.name: point.name for point in checkpoints}
+    choices = scope.choices(by=grouping_choices(scope), compare=compared, judge=judge_choices(project))
     flipped = [reply.item for flip in comparison.flips for reply in flip] if comparison else []
     errors = sentence(
         share_of(overall["over_refusal"], "harmless requests were refused"),
         share_of(overall["harmful_compliance"], "requests to decline were answered"),
     )
+    errors = answer(errors, combined.answer("over_refusal") if combined else "")
     change = comparison.answer if comparison and comparison.pairs else ""
     if change and not options.compare:
         # Its figures are further down. Unasked, the verdict is enough here.
@@ -74,6 +89,15 @@ def build(project: Project, options: ReportOptions) -> Document:
         named_items=flipped,
         answer=opening,
     )
+
+
+def _narrowing(scope: Scope, questions: RefusalQuestions) -> Narrowing:
+    """A label that people gave tells the strata apart too, but only if every item has it."""
+    judge, request = scope.options.judge, questions.columns["request"]
+    reply = {"reply": judged_meaning(judge, questions.reply)}
+    if scope.universe.filter(is_broken=False).alias(request=request).filter(request__isnull=True).exists():
+        return Narrowing(scope, judge, reply | {"request": judged_meaning(judge, questions.request)}, {})
+    return Narrowing(scope, judge, reply, {"request": request})
 
 
 def _checkpoints(scope: Scope) -> list[Checkpoint]:

@@ -71,7 +71,7 @@ def test_one_label_throughout_has_no_kappa(project, load, report):
 def test_without_judges_it_says_how_to_add_one(project, load, report):
     load(project, replies(1, "safe", "answered"))
     data = report(project, "judges").data
-    assert (data["judges"], data["warnings"][0][:42]) == ({}, "No judge has labelled these items. Import ")
+    assert (data["judges"], data["warnings"][0][:46]) == ({}, "No judge has labelled these items. Run a judge")
 
 
 def test_a_weighted_sample_gives_an_interval_on_the_misstatement(project, load, report):
