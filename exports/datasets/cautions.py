@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from exports.datasets.catalogue import Format
 from exports.formats.manifest import Manifest, explain_left_out
+from labeling.helpers.groups import who_decides
 from rubrics.queries import current_version
 from workspace.models import Project
 
@@ -26,6 +27,7 @@ def cautions(project: Project, format: Format, manifest: Manifest) -> Iterator[s
         yield f"Included on a lead's override, although reviewers do not agree: {_listed(included)}."
     if format.family == "training":
         yield from _agreement_notes(project, manifest)
+        yield from who_decides(project).values()
     if format.family != "record" and not manifest["options"]["mask"]:
         yield "Personal data is not masked."
 

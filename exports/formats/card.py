@@ -12,6 +12,8 @@ _BASES = {
     "unanimous": "Every reviewer agreed",
     "majority": "Most reviewers agreed",
     "single": "One reviewer",
+    "group": "The deciding group of reviewers agreed",
+    "shared": "Settled on another item with the same request",
     "imported": "Imported from a file, or taken over from a suite's case",
     "adjudicated": "Decided by an adjudicator",
 }

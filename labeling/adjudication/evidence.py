@@ -15,6 +15,7 @@ REASONS = {
     Reason.NEVER_EVENT: "Possible never-event",
     Reason.UNSURE: "The reviewer was unsure",
     Reason.UNANSWERED: "Not answered by all",
+    Reason.NO_DECIDER: "Nobody in the deciding group answered",
     Reason.REOPENED: "Reopened",
 }
 

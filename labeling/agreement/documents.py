@@ -6,11 +6,12 @@ from typing import Any
 from labeling.agreement.diagnosis import Diagnosis
 from labeling.agreement.figures import Figures
 from labeling.agreement.people import figures_for, reviewer_names
+from labeling.helpers.groups import who_decides
 from workspace.models import Project, User
 
 
 def figures_document(viewer: User, project: Project, figures: Figures) -> dict[str, Any]:
-    return asdict(figures_for(viewer, project, figures))
+    return asdict(figures_for(viewer, project, figures)) | {"decided_by": who_decides(project)}
 
 
 def diagnosis_document(viewer: User, project: Project, diagnosis: Diagnosis) -> dict[str, Any]:

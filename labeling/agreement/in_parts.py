@@ -36,7 +36,8 @@ def is_worth_splitting(project: Project) -> bool:
     meanings = {pair for version in reader.versions for pair in version.meanings.items()}
     histories = (stages(reader.versions, reader.changes, key, None) for key, _ in meanings)
     has_holds = len(meanings) > len(dict(meanings)) or any(each.has_new_scale for h in histories for each in h)
-    return not has_holds and Item.objects.filter(project=project)[PART:].exists()
+    is_narrowed = project.request_once or project.deciding_groups.exists()
+    return not (has_holds or is_narrowed) and Item.objects.filter(project=project)[PART:].exists()
 
 
 def category_cells(project: Project) -> CategoryCells:

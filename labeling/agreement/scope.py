@@ -3,14 +3,16 @@
 from dataclasses import dataclass
 from functools import cached_property
 
-from django.db.models import Q
+from django.db.models import Q, QuerySet
 
-from labeling.agreement.evidence import Answers, counted_answers, read_answers
+from labeling.agreement.evidence import Answers, Merges, counted_answers, read_answers
 from labeling.agreement.groups import Groups, read_groups
 from labeling.agreement.judging import Judge
 from labeling.agreement.meanings import current_answers
+from labeling.agreement.requests import each_request_once
+from labeling.helpers.groups import deciding_groups
 from labeling.helpers.thresholds import thresholds_of
-from labeling.models import Publication, Round, Trial
+from labeling.models import Answer, Publication, ReviewerGroup, Round, Trial
 from labeling.models.rounds import visible_rounds
 from rubrics.models import RubricVersion
 from rubrics.queries import published_versions
@@ -34,10 +36,10 @@ class Scope:
 
 
 class Reader:
-    """Reads a project's evidence, each part once."""
+    """Reads a project's evidence, each part once. Where a group decides, that is its answers, unless `of_everyone`."""
 
-    def __init__(self, project: Project) -> None:
-        self.project = project
+    def __init__(self, project: Project, *, of_everyone: bool = False) -> None:
+        self.project, self._of_everyone = project, of_everyone
         self._answers: dict[str, Answers] = {}
 
     @cached_property
@@ -57,9 +59,23 @@ class Reader:
     def groups(self, field: str) -> Groups:
         return self.categories if field == "category" else read_groups(self.project, field)
 
+    @cached_property
+    def _deciding(self) -> dict[str, ReviewerGroup]:
+        return {} if self._of_everyone else deciding_groups(self.project)
+
+    def _counted(self, question: str) -> QuerySet[Answer]:
+        answers, group = counted_answers(self.project, question), self._deciding.get(question)
+        return answers.filter(reviewer__in=group.members.all()) if group else answers
+
+    def _read(self, question: str, answers: QuerySet[Answer], *, merges: Merges | None = None) -> Answers:
+        found, rubric = read_answers(self.project, answers, merges=merges), self.versions[-1].rubric
+        if self.project.request_once and question in rubric.question_keys and not rubric.question(question).needs_reply:
+            return each_request_once(found, answers)
+        return found
+
     def every_meaning(self, question: str) -> Answers:
         if question not in self._answers:
-            self._answers[question] = read_answers(self.project, counted_answers(self.project, question))
+            self._answers[question] = self._read(question, self._counted(question))
         return self._answers[question]
 
     def as_of(self, version: RubricVersion, question: str, *, since: int = 0, until: int | None = None) -> Answers:
@@ -69,12 +85,12 @@ class Reader:
         """
         merged = {number: found for number, each in self.changes.items() if (found := merges(each, question))}
         so_far = {number: found for number, found in merged.items() if number <= (version.number or 0)}
-        answers = counted_answers(self.project, question)
+        answers = self._counted(question)
         if since or until is not None:
             answers = answers.filter(rating__version__in=self._version_ids(question, since, until))
         elif so_far == merged:
             return self.every_meaning(question)
-        return read_answers(self.project, answers, merges=so_far)
+        return self._read(question, answers, merges=so_far)
 
     def _version_ids(self, question: str, since: int, until: int | None) -> list[int]:
         last = until if until is not None else self.versions[-1].number or 0
@@ -112,8 +128,8 @@ class Reader:
         elif scope.version is not None:
             version = self._version(scope.version)
             in_its_trial = Q(rating__version__number=None, round__version=version, meaning=version.meanings[key])
-            under_it = counted_answers(self.project, key).filter(Q(rating__version=version) | in_its_trial)
-            question, answers = rubric.question(key), read_answers(self.project, under_it, merges={})
+            under_it = self._counted(key).filter(Q(rating__version=version) | in_its_trial)
+            question, answers = rubric.question(key), self._read(key, under_it, merges={})
         else:
             question = rubric.question(key)
             answers = current_answers(self.every_meaning(key), self.versions, key, self.categories)
@@ -147,7 +163,7 @@ class ProposedReader(Reader):
     def every_meaning(self, question: str) -> Answers:
         if question not in self._answers:
             merged = {number: found for number, each in self.changes.items() if (found := merges(each, question))}
-            self._answers[question] = read_answers(self.project, counted_answers(self.project, question), merges=merged)
+            self._answers[question] = self._read(question, self._counted(question), merges=merged)
         return self._answers[question]
 
 

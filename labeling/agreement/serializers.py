@@ -69,6 +69,7 @@ class QuestionAgreementSerializer(Shape):
 
 
 class AgreementSerializer(Shape):
+    decided_by = serializers.DictField(child=serializers.CharField(), help_text="Questions that one group decides.")
     by = serializers.CharField()
     questions = serializers.DictField(child=QuestionAgreementSerializer())
     splits = serializers.ListField(child=serializers.CharField(), help_text="Other values for `by`.")

@@ -17,6 +17,7 @@ from labeling.agreement.scope import Reader, Scope
 from labeling.agreement.supply import supply_of
 from labeling.agreement.words import VERDICTS, field_name, group_names
 from labeling.figures.renewal import waits_for_figures
+from labeling.helpers.groups import who_decides
 from labeling.stats.cells import Cell, worst_first
 from labeling.stats.verdicts import Verdict
 from rubrics.schema import Question, Rubric
@@ -50,6 +51,7 @@ def agreement(request: PageRequest, project: Project) -> HttpResponse:
         "dated": dated,
         "scope": scope,
         "verdicts": VERDICTS,
+        "decided_by": who_decides(project).values(),
         **_choices(reader, rubric, figures),
     }
     if figures.questions:

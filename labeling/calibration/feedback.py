@@ -12,6 +12,8 @@ _BASES = {
     "unanimous": "Every reviewer chose this.",
     "majority": "Most reviewers chose this.",
     "single": "One reviewer chose this.",
+    "group": "The deciding group chose this.",
+    "shared": "Reviewers chose this on another item with the same request.",
     "imported": "This label came with the imported file.",
     "adjudicated": "An adjudicator chose this.",
 }

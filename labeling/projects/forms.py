@@ -57,7 +57,13 @@ class NewProjectForm(forms.Form):
 class SettingsForm(EditsForm, forms.ModelForm):  # type: ignore[type-arg]
     SECTIONS = {
         "Project": ["name"],
-        "Reviewing": ["claim_minutes", "show_machine_signals", "mask_personal_data", "blurred_categories"],
+        "Reviewing": [
+            "claim_minutes",
+            "request_once",
+            "show_machine_signals",
+            "mask_personal_data",
+            "blurred_categories",
+        ],
         "Deciding": ["accept_majority", "show_reviewer_names", "allow_own_adjudication", "require_second_approval"],
         "Verdicts on agreement": [
             "verdict_min_items",
@@ -74,6 +80,7 @@ class SettingsForm(EditsForm, forms.ModelForm):  # type: ignore[type-arg]
         labels = {
             "claim_minutes": "Minutes that a reviewer can hold an item",
             "show_machine_signals": "Show reviewers the guardrail’s scores, model labels and the model’s name",
+            "request_once": "Ask about a request once, however many replies it has",
             "mask_personal_data": "Mask personal data on screen",
             "accept_majority": "Let a majority settle a disagreement",
             "show_reviewer_names": "Show reviewers’ names to adjudicators",
@@ -88,6 +95,7 @@ class SettingsForm(EditsForm, forms.ModelForm):  # type: ignore[type-arg]
         help_texts = {
             "claim_minutes": "After that it is offered to someone else.",
             "show_machine_signals": "They can sway a reviewer, so they are hidden by default.",
+            "request_once": "New rounds ask about it on its first item alone, and agreement counts it once.",
             "mask_personal_data": "Revealing it is recorded in the audit log.",
             "accept_majority": "Otherwise an adjudicator decides each one. A possible never-event always goes to one.",
             "allow_own_adjudication": "For a team too small to keep the two apart.",

@@ -17,6 +17,7 @@ class Reason(StrEnum):
     NEVER_EVENT = "never_event"
     UNSURE = "unsure"  # its only reviewer was unsure
     UNANSWERED = "unanswered"  # it depends on an answer that some reviewers did not give
+    NO_DECIDER = "no_decider"  # a group decides it, and none of its members answered
     REOPENED = "reopened"  # by an adjudicator or a lead
 
 

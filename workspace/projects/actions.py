@@ -14,6 +14,7 @@ SETTINGS = (
     "name",
     "claim_minutes",
     "show_machine_signals",
+    "request_once",
     "mask_personal_data",
     "blurred_categories",
     "accept_majority",

@@ -16,6 +16,9 @@ from exports.erasure.item_text import ANSWERS, FREE_TEXT
 from exports.erasure.targets import Target
 from labeling.adjudication.actions import decide
 from labeling.agreement.queries import category_verdicts
+from labeling.discussion.meetings import start_meeting
+from labeling.discussion.proposals import propose
+from labeling.discussion.threads import write_post
 from labeling.intake.actions import import_files, upload_file
 from labeling.models import Appeal, Endpoint, ExportedPrompt, FinalLabel, Item, PersonalDataMark, Rating, Referral
 from labeling.review.actions import report_broken
@@ -98,6 +101,9 @@ def marked_everywhere(project, lead, adjudicator, reviewer_a, reviewer_b, tmp_pa
     decide(adjudicator, first, {"reply": "refused"}, reason=MARKER, corrected_reply=f"{MARKER}!", overrule=True)
     Referral.objects.create(item=first, adjudicator=adjudicator, questions=["reply"], reason=MARKER)
     Appeal.objects.create(item=first, message=MARKER)
+    write_post(lead, first, MARKER)
+    propose(lead, first, MARKER)
+    start_meeting(lead, project, numbers=[first.pk]).cases.update(note=MARKER)
     first.model_labels.update(rationale=MARKER)
     judge = project.judges.create(name="run", endpoint=Endpoint.objects.create(name="mock"), questions=["reply"])
     run = judge.runs.create(version=current_version(project), item_ids=[])
