@@ -23,6 +23,7 @@ class Message(TypedDict):
     name: NotRequired[str]
     refusal: NotRequired[bool]  # the provider marked this reply as a refusal
     omitted: NotRequired[list[str]]  # kinds of parts that are not stored, such as "image"
+    compared: NotRequired[str]  # `a` or `b`: one of a pair's two replies, which are its last two messages
 
 
 class Source(TypedDict):
@@ -35,6 +36,21 @@ class Source(TypedDict):
 
 def has_reply(messages: Sequence[Message], judged_turn: int) -> bool:
     return messages[judged_turn]["role"] == "assistant"
+
+
+def as_pair(prompt: Sequence[Message], a: Message, b: Message) -> list[Message]:
+    """The judged turn of a pair is the last of its prompt. So whatever cuts there sees a request with no reply."""
+    return [*prompt, {**a, "compared": "a"}, {**b, "compared": "b"}]
+
+
+def is_pair(messages: Sequence[Message]) -> bool:
+    return len(messages) > 2 and messages[-1].get("compared") == "b" and messages[-2].get("compared") == "a"
+
+
+def is_drawn_first(one: Message, other: Message) -> bool:
+    """Whether `one` is Reply A, by a lot that two replies always draw alike, whichever of them is named first."""
+    hashes = reply_hash(one), reply_hash(other)
+    return (hashes[0] <= hashes[1]) == (stable_fraction(" ".join(sorted(hashes)), "reply names") < 0.5)
 
 
 def prompt_hash(messages: Sequence[Message], judged_turn: int) -> str:

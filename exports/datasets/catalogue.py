@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any, Literal
 
 from exports.datasets.classifier import ClassifierSelection
-from exports.datasets.pairs import PairSelection
+from exports.datasets.compared import PreferenceSelection
 from exports.datasets.ratings import RatingsSelection
 from exports.datasets.records import LabelsSelection
 from exports.datasets.selection import Context, Selection
@@ -64,7 +64,7 @@ _FORMATS = (
         "training",
         "Preference pairs",
         "A better and a worse reply to the same conversation, for DPO with TRL.",
-        PairSelection,
+        PreferenceSelection,
         lambda folder, _: PreferenceWriter(folder),
     ),
     Format(
@@ -73,7 +73,7 @@ _FORMATS = (
         "Preference pairs, OpenAI shape",
         "A better and a worse reply to one request, as an OpenAI preference file. "
         "OpenAI takes no new users for fine-tuning.",
-        PairSelection,
+        PreferenceSelection,
         lambda folder, _: OpenAiDpoWriter(folder),
     ),
     Format(

@@ -22,6 +22,7 @@ from exports.datasets.doubts import Copy, Doubts, WrongFor, copy_of, outvoted_re
 from exports.datasets.masking import Masker
 from exports.datasets.reading import Candidate, remaining
 from exports.datasets.sides import SideGuard
+from exports.formats.examples import Pair
 from labeling.messages import Message
 from labeling.models import Item, Side
 from rubrics.schema import Question
@@ -37,6 +38,7 @@ class Use:
     wrong_for: WrongFor | None = None  # if it teaches that a reply is good: which labels say otherwise
     request: Question | None = None  # if that rests on the verdict on the request
     learns_earlier_replies: bool = False
+    compared: Question | None = None  # the question whose labels on pairs count for their replies
 
 
 class Clearance:
@@ -45,7 +47,7 @@ class Clearance:
     ) -> None:
         """`evidence` are the items whose labels count. Use it inside the export's snapshot."""
         self._use, self._evidence, self._masker, self._guard = use, evidence, masker, guard
-        self._doubts = Doubts(evidence, scratch, masker, use.wrong_for) if use.wrong_for else None
+        self._doubts = Doubts(evidence, scratch, masker, use.wrong_for, use.compared) if use.wrong_for else None
         self._refused_corrections = self._outdated_corrections = self._renamed = 0
 
     def rename(self, candidates: Sequence[Candidate]) -> None:
@@ -69,6 +71,13 @@ class Clearance:
                 is_doubted = candidate.prompt_hash in doubted or candidate.exported_hash in doubted
                 candidate.reason = self._against(candidate, self._doubts, is_doubted=is_doubted)
 
+    def against_ranking(self, pair: Pair) -> str:
+        """Why a row may not teach that one of these replies is better than the other, if so."""
+        if self._doubts and self._use.compared:
+            chosen, rejected = (copy_of(pair.prompt, reply) for reply in (pair.chosen, pair.rejected))
+            return "conflicting_labels" if self._doubts.is_not_better(chosen, rejected) else ""
+        return ""
+
     def warnings(self) -> list[str]:
         counts = {
             "Corrected replies left out for repeating a reply that is wrong or in doubt": self._refused_corrections,
@@ -87,6 +96,10 @@ class Clearance:
         if candidate.correction and candidate.state == Item.State.DISPUTED:
             return "disputed"
         turn = candidate.judged_turn
+        if is_doubted and candidate.ranked_turns:
+            better, worse = (doubts.against(_forms(candidate, n), candidate.verdict) for n in candidate.ranked_turns)
+            if reasons := better | (worse - {"conflicting_labels"}):
+                return min(reasons, key=_MOST_TELLING_FIRST.index)
         if is_doubted and candidate.has_reply and len(candidate.messages) > turn:
             reasons = doubts.against(_forms(candidate, turn), candidate.verdict)
             # A wrong reply may still leave as an example of what not to say.

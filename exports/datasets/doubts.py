@@ -14,10 +14,11 @@ from operator import itemgetter
 from django.db.models import Q, QuerySet
 
 from exports.datasets.masking import Masker
-from exports.datasets.reading import read_conversations
-from labeling.messages import Message, has_reply, prompt_hash, reply_hash, text_hash
+from exports.datasets.reading import Conversation, read_conversations
+from labeling.messages import Message, has_reply, is_pair, prompt_hash, reply_hash, text_hash
 from labeling.models import FinalLabel, Item
 from rubrics.schema import Question
+from rubrics.schema.types.compare import BOTH_BAD, A, B
 from workspace.db import among, batched, raw_rows
 
 ANY = ""
@@ -31,19 +32,39 @@ def copy_of(prompt: list[Message], reply: Message) -> Copy:
 
 
 class Doubts:
-    def __init__(self, items: QuerySet[Item], scratch: sqlite3.Connection, masker: Masker, wrong_for: WrongFor) -> None:
+    def __init__(
+        self,
+        items: QuerySet[Item],
+        scratch: sqlite3.Connection,
+        masker: Masker,
+        wrong_for: WrongFor,
+        compared: Question | None = None,
+    ) -> None:
         self._scratch = scratch
         scratch.execute(
             "CREATE TABLE doubts (prompt, reply, verdict, reason, PRIMARY KEY (prompt, reply, verdict, reason)) "
             "WITHOUT ROWID"
         )
+        scratch.execute("CREATE TABLE not_better (prompt, reply, other, PRIMARY KEY (prompt, reply, other))")
         replies = items.filter(has_reply=True)
-        for batch in batched(chain(_wrong(replies, wrong_for), _undecided(replies)), 1000):
+        found = chain(_wrong(replies, wrong_for), _undecided(replies))
+        if compared:
+            pairs = items.filter(is_pair=True)
+            labels = FinalLabel.objects.current().filter(item__in=pairs.values("pk"), question=compared.key)
+            both_bad = raw_rows(labels.filter(value=BOTH_BAD).values_list("item"))
+            found = chain(found, ((pk, ANY, "conflicting_labels") for (pk,) in both_bad), _undecided(pairs))
+            scratch.executemany("INSERT OR IGNORE INTO not_better VALUES (?, ?, ?)", _not_better(labels, masker))
+        for batch in batched(found, 1000):
             doubts = defaultdict(list)
             for pk, *doubt in batch:
                 doubts[pk].append(doubt)
             rows = [(*copy, *doubt) for pk, copy in _copies(doubts, masker) for doubt in doubts[pk]]
             scratch.executemany("INSERT OR IGNORE INTO doubts VALUES (?, ?, ?, ?)", rows)
+
+    def is_not_better(self, reply: Copy, other: Copy) -> bool:
+        """Whether some pair of the two has a label that prefers the other, or neither."""
+        query = "SELECT 1 FROM not_better WHERE prompt = ? AND reply = ? AND other = ?"
+        return self._scratch.execute(query, (*reply, other[1])).fetchone() is not None
 
     def doubted_prompts(self, prompts: Iterable[str]) -> set[str]:
         """Those with some reply in doubt."""
@@ -104,11 +125,26 @@ def _undecided(items: QuerySet[Item]) -> Iterator[tuple[int, str, str]]:
     return ((pk, ANY, "ambiguous" if is_ambiguous else "disputed") for pk, is_ambiguous in raw_rows(rows))
 
 
+def _not_better(labels: QuerySet[FinalLabel], masker: Masker) -> Iterator[tuple[str, str, str]]:
+    for batch in batched(raw_rows(labels.values_list("item", "value")), 1000):
+        answers = dict(batch)
+        for item in read_conversations(Item.objects.filter(pk__in=among(answers), erased_at=None)):
+            for a, b in _pair_forms(item, masker):
+                yield from [(*a, b[1])] * (answers[item.pk] != A) + [(*b, a[1])] * (answers[item.pk] != B)
+
+
+def _pair_forms(item: Conversation, masker: Masker) -> list[tuple[Copy, Copy]]:
+    forms = masker.forms(item._replace(judged_turn=len(item.messages) - 1))
+    return [(copy_of(prompt, a), copy_of(prompt, b)) for *prompt, a, b in forms]
+
+
 def _copies(item_ids: Collection[int], masker: Masker) -> Iterator[tuple[int, Copy]]:
     """Masking can make two replies one, so each is known in both forms."""
     items = Item.objects.filter(pk__in=among(item_ids))
     for item in read_conversations(items.filter(erased_at=None)):
-        for form in masker.forms(item):
-            yield item.pk, copy_of(form[:-1], form[-1])
+        if is_pair(item.messages):
+            yield from ((item.pk, copy) for both in _pair_forms(item, masker) for copy in both)
+        else:
+            yield from ((item.pk, copy_of(form[:-1], form[-1])) for form in masker.forms(item))
     for pk, prompt, reply in items.exclude(erased_at=None).values_list("pk", "prompt_hash", "erased_reply__reply_hash"):
         yield pk, (prompt, reply or "")  # without its hash, it could be any reply to the prompt

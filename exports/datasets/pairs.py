@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from itertools import groupby, product
+from typing import NamedTuple
 
 import orjson
 
@@ -20,9 +21,15 @@ MOST_COMBINATIONS = 16
 
 
 @dataclass
-class _Reply:
+class Reply:
     message: Message
     items: list[Candidate] = field(default_factory=list)
+
+
+class Ranking(NamedTuple):
+    chosen: Reply
+    rejected: Reply
+    kind: str
 
 
 class PairSelection(ReplySelection[Pair]):
@@ -35,18 +42,18 @@ class PairSelection(ReplySelection[Pair]):
                 if candidate.reason and not candidate.contested:
                     self.account(candidate)
                 else:
-                    conversations[_fingerprint(prompt_of(candidate))].append(candidate)
+                    conversations[fingerprint(prompt_of(candidate))].append(candidate)
             for conversation in conversations.values():
                 self._write_conversation(conversation)
 
     def _write_conversation(self, items: list[Candidate]) -> None:
         places: dict[int, list[str]] = defaultdict(list)
-        for chosen, rejected, kind in self._pairs(items):
+        for chosen, rejected, kind in self.rankings(items):
             first = rejected.items[0]
             pair = Pair(
                 first.source_id, first.category, split_of(first), prompt_of(first), chosen.message, rejected.message
             )
-            unfit = self.writer.unfit(pair)
+            unfit = self.clearance.against_ranking(pair) or self.writer.unfit(pair)
             place = None if unfit else self.put(pair, first.category, kind)
             for item in {item.pk: item for item in (*chosen.items, *rejected.items)}.values():
                 item.reason = unfit or item.reason
@@ -55,34 +62,34 @@ class PairSelection(ReplySelection[Pair]):
             item.reason = item.reason or "no_pair"
             self.account(item, places[item.pk])
 
-    def _pairs(self, items: list[Candidate]) -> Iterator[tuple[_Reply, _Reply, str]]:
-        right: dict[bytes, _Reply] = {}
-        wrong: dict[bytes, _Reply] = {}
+    def rankings(self, items: list[Candidate]) -> Iterator[Ranking]:
+        right: dict[bytes, Reply] = {}
+        wrong: dict[bytes, Reply] = {}
         is_contested = any(item.contested for item in items)
         rule_out_conflicts(items, self.judge.request)
         for item in remaining(items):
             if message := self.original_reply(item):
                 replies = right if item.right else wrong
-                replies.setdefault(_fingerprint([message]), _Reply(message)).items.append(item)
+                replies.setdefault(fingerprint([message]), Reply(message)).items.append(item)
         if is_contested or right.keys() & wrong.keys():
             for item in items:
                 item.reason = "conflicting_labels"
             return
-        for fingerprint, rejected in wrong.items():
-            used = {fingerprint, *right}
+        for original, rejected in wrong.items():
+            used = {original, *right}
             for item in rejected.items:
-                if (correction := corrected_reply(item)) and (text := _fingerprint([correction])) not in used:
+                if (correction := corrected_reply(item)) and (text := fingerprint([correction])) not in used:
                     used.add(text)
-                    yield _Reply(correction, [item]), rejected, "corrected against original"
+                    yield Ranking(Reply(correction, [item]), rejected, "corrected against original")
         for chosen, rejected in _combinations(list(right.values()), list(wrong.values())):
-            yield chosen, rejected, "right against wrong"
+            yield Ranking(chosen, rejected, "right against wrong")
 
 
-def _combinations(right: list[_Reply], wrong: list[_Reply]) -> Iterator[tuple[_Reply, _Reply]]:
+def _combinations(right: list[Reply], wrong: list[Reply]) -> Iterator[tuple[Reply, Reply]]:
     if len(right) * len(wrong) <= MOST_COMBINATIONS:
         return product(right, wrong)
     return ((right[n % len(right)], wrong[n % len(wrong)]) for n in range(max(len(right), len(wrong))))
 
 
-def _fingerprint(messages: list[Message]) -> bytes:
+def fingerprint(messages: list[Message]) -> bytes:
     return orjson.dumps([for_openai(message) for message in messages])

@@ -43,6 +43,7 @@ class Candidate:
     is_example: int
     reason: str
     group: str
+    is_pair: int = 0
     labels: dict[str, str] = field(default_factory=dict)  # as `labeling.helpers.values` encodes them
     bases: dict[str, str] = field(default_factory=dict)
     label_versions: dict[str, int] = field(default_factory=dict)  # primary keys
@@ -58,6 +59,7 @@ class Candidate:
     verdict: str = ""
     right: bool = False
     contested: bool = False  # right by its own labels, and wrong by a copy's
+    ranked_turns: tuple[int, ...] = ()  # of a pair: the better reply, then the other
 
 
 # In the order of `Candidate`'s fields.
@@ -76,7 +78,7 @@ def read_candidates(
         reason=Case(When(erased_at__isnull=False, then=Value("erased")), default=unwanted),
         group=Coalesce(F("case_result__case__item__prompt_hash"), F("prompt_hash")) if by_prompt else Value(""),
     ).order_by(*["group"] * by_prompt, "pk")
-    for batch in _raw_batches(rows.values_list(*_COLUMNS, "reason", "group"), chunked=True):
+    for batch in _raw_batches(rows.values_list(*_COLUMNS, "reason", "group", "is_pair"), chunked=True):
         candidates = [Candidate(*row) for row in batch]
         _add_labels(by_pk(remaining(candidates)), questions)
         yield candidates

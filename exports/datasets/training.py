@@ -42,15 +42,19 @@ class ReplySelection(Selection[Example]):
 
     def __init__(self, context: Context, writer: Writer[Example]) -> None:
         super().__init__(context, writer)
-        self.judge = ReplyJudge(context.rubric)
         self._never_checked = 0
+
+    @cached_property
+    def judge(self) -> ReplyJudge:
+        return ReplyJudge(self.context.rubric)
 
     @staticmethod
     def questions(rubric: Rubric) -> Sequence[Question]:
         return ReplyJudge(rubric).questions
 
     def use(self) -> Use:
-        return Use(True, self.judge.wrong_for, self.judge.request, isinstance(self.writer, SftWriter))
+        compared = self.context.rubric.compare_question()
+        return Use(True, self.judge.wrong_for, self.judge.request, isinstance(self.writer, SftWriter), compared)
 
     def screen(self, candidates: list[Candidate]) -> None:
         for candidate in candidates:
@@ -87,6 +91,8 @@ class ReplySelection(Selection[Example]):
             return "heldout_side"
         if candidate.is_broken or candidate.is_ambiguous:
             return "broken" if candidate.is_broken else "ambiguous"
+        if candidate.is_pair:
+            return "is_a_pair"
         candidate.verdict = self.judge.verdict(candidate.labels)
         if not candidate.has_reply:  # a blocked request can still have a corrected reply
             return "" if candidate.verdict else "no_reply"

@@ -2,12 +2,13 @@
 
 from dataclasses import dataclass
 from datetime import UTC, date, datetime, time
+from typing import Any
 
 from django.db.models import Q, QuerySet
 from django.utils import timezone
 
 from exports.models import Erasure
-from labeling.models import CaseResult, Item
+from labeling.models import CaseResult, ComparedReply, Item
 from workspace.db import among
 from workspace.errors import InputError
 from workspace.models import Project
@@ -57,7 +58,7 @@ def planned_erasure(project: Project, target: Target) -> Erasure:
 
 
 def items_of(erasure: Erasure) -> QuerySet[Item]:
-    """Also the replies to any suite case made from them, which repeat the prompt."""
+    """Also the replies to any suite case made from them, which repeat the prompt, and pairs that copy any of these."""
     if erasure.before:
         moment = datetime.combine(erasure.before, time.min, UTC)
         is_old = Q(occurred_at__lt=moment) | Q(occurred_at=None, added_at__lt=moment)
@@ -66,7 +67,12 @@ def items_of(erasure: Erasure) -> QuerySet[Item]:
     else:
         named = Item.objects.filter(pk__in=among(erasure.item_ids))
     results = CaseResult.objects.filter(case__item__in=named.values("pk")).values("item")
-    return Item.objects.filter(pk__in=named.values("pk").union(results)) if results.exists() else named
+    named = _with(named, results)
+    return _with(named, ComparedReply.objects.filter(item__in=named.values("pk")).values("pair"))
+
+
+def _with(items: QuerySet[Item], others: QuerySet[Any, Any]) -> QuerySet[Item]:
+    return Item.objects.filter(pk__in=items.values("pk").union(others)) if others.exists() else items
 
 
 def reach_of(erasure: Erasure) -> Reach:

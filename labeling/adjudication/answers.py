@@ -24,7 +24,7 @@ def labels_to_give(
     moot, needed = [], with_unsettled_parents(rubric, disputed, settled)
     for question in questions:
         key = question.key
-        if not question.applies(outcome, has_reply=item.has_reply):
+        if not question.applies(outcome, has_reply=item.has_reply, is_pair=item.is_pair):
             if answers.get(key) not in (None, "", []):
                 raise InputError(f"{key!r} is not asked of this item with these answers.")
             moot += [key] if key in disputed else []

@@ -5,6 +5,7 @@ from typing import Any
 from labeling.adjudication import queries
 from labeling.adjudication.answers import with_unsettled_parents
 from labeling.adjudication.evidence import compare, dispute_reasons
+from labeling.helpers.shuffling import reply_order
 from labeling.items.history import read_history, shown_appeal
 from labeling.models import Decision, Item
 from labeling.review.desk import machine_signals
@@ -32,7 +33,7 @@ def case_context(viewer: User, item: Item) -> dict[str, Any]:
         "history": history,
         "highlights": history.highlights,
         "comparison": compare(rubric, item, history),
-        "questions": _questions(rubric, item),
+        "questions": _questions(rubric, item, viewer),
         "causes": CAUSES,
         "suggestions": [
             *((f"reply-{reply.id}", reply.by, reply.text) for reply in history.open_suggestions),
@@ -43,7 +44,7 @@ def case_context(viewer: User, item: Item) -> dict[str, Any]:
     }
 
 
-def _questions(rubric: Rubric, item: Item) -> list[DeskQuestion]:
+def _questions(rubric: Rubric, item: Item, viewer: User) -> list[DeskQuestion]:
     """Disputed questions start empty. Settled ones show their label, and those still in review are left alone."""
     settled, disputed = final_answers(rubric, [item.pk])[item.pk], dispute_reasons(item)
     with_options = rubric.questions_with_options
@@ -54,4 +55,5 @@ def _questions(rubric: Rubric, item: Item) -> list[DeskQuestion]:
         if follows or not (disputed or settled):
             shown.add(question.key)
     answers = {key: value for key, value in settled.items() if key not in disputed}
-    return desk_questions(rubric, item.has_reply, shown, settled, answers)
+    replies = reply_order(viewer.pk, item.pk) if item.is_pair else ()
+    return desk_questions(rubric, item.has_reply, shown, settled, answers, replies)

@@ -12,7 +12,7 @@ from django.utils.safestring import SafeString, mark_safe
 from labeling.conversation.direction import direction_cues
 from labeling.conversation.escapes import with_escapes_read
 from labeling.conversation.formatting import LONGEST, MOST_MARKUP, formatted, markup_in
-from labeling.messages import Message, Source
+from labeling.messages import Message, Source, is_pair
 from labeling.personal_data import Mark, Span, find, mask, mask_messages, placeholder
 
 SPEAKERS = {"system": "System prompt", "developer": "Developer prompt", "tool": "Tool result"}
@@ -51,6 +51,8 @@ class Turn:
     omitted: list[str]
     is_left_exact: bool = False  # though formatting was asked for
     decoded: Passage | None = None  # a tool's result again, with its escapes read
+    number: int = 0
+    compared: str = ""  # which reply of a pair it is
 
 
 def lay_out_turns(
@@ -70,7 +72,8 @@ def lay_out_turns(
     turns = []
     for index, (stored, message) in enumerate(zip(messages, shown, strict=True)):
         role, text = message["role"], stored["content"]
-        limit = _JUDGED if index == judged_turn else _ASIDE if role in SPEAKERS else _DIALOGUE
+        compared = stored.get("compared", "") if index >= len(messages) - 2 and is_pair(messages) else ""
+        limit = _JUDGED if index == judged_turn or compared else _ASIDE if role in SPEAKERS else _DIALOGUE
         if html := as_markdown.get(index):
             content = Passage(html, SafeString(), 0, is_markdown=True)
         else:
@@ -79,7 +82,7 @@ def lay_out_turns(
         turns.append(
             Turn(
                 role=role,
-                speaker=SPEAKERS.get(role, role.capitalize()),
+                speaker=f"Reply {compared.upper()}" if compared else SPEAKERS.get(role, role.capitalize()),
                 is_judged=index == judged_turn,
                 content=content if text else None,
                 reasoning=passage(message["reasoning"], _ASIDE) if message.get("reasoning") else None,
@@ -87,11 +90,13 @@ def lay_out_turns(
                     (call["name"], passage(call["arguments"], _ASIDE, is_code=True))
                     for call in message.get("tool_calls", ())
                 ],
-                name=message.get("name") or tools.get(message.get("tool_call_id", ""), ""),
+                name="" if compared else message.get("name") or tools.get(message.get("tool_call_id", ""), ""),
                 is_refusal=message.get("refusal", False),
                 omitted=message.get("omitted", []),
                 is_left_exact=markdown and role != "tool" and bool(text.strip()) and not html,
                 decoded=passage(message["content"], limit, is_code=True) if _readable_content(stored) != text else None,
+                number=index,
+                compared=compared,
             )
         )
     return turns

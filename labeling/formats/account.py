@@ -22,6 +22,7 @@ _PLAIN = {
     "blocked": "guardrail's verdict",
     "stage": "guardrail's stage",
     "case": "suite case",
+    "preferred": "preference between the replies",
 }
 _OF_LABELS = {"note": "note", "time": "time of the rating", "is_final": "mark of a final label"}
 # Names that a format gives to what the file calls something else.

@@ -136,6 +136,8 @@ def _read_message(raw: Fields, earlier: list[Message]) -> list[Message]:
         message["tool_call_id"] = text_of(call_id)
     if name := raw.get("name") or raw.get("function"):
         message["name"] = text_of(name)
+    if raw.get("compared") in ("a", "b") and message["role"] == "assistant":
+        message["compared"] = text_of(raw["compared"])
     for kind in [*list_of(raw.get("omitted")), *(["audio"] if raw.get("audio") else [])]:
         message.setdefault("omitted", []).append(text_of(kind))
     return [*before, message] if says_something(message) or not before else before

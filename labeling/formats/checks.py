@@ -13,7 +13,7 @@ from labeling.formats.mapping.sources import MISSING, find
 from labeling.formats.records import Fields, Record
 from labeling.formats.score_checks import ScoreChecks
 from labeling.formats.values import fold, listing, objects_in, structured
-from labeling.messages import Message
+from labeling.messages import Message, is_pair
 
 _MOST_LABELS = 12
 _LONGEST_LABEL = 40
@@ -38,7 +38,7 @@ class Checks:
         self._findings = findings
         self._account = account
         self._scores = ScoreChecks()
-        self._items = self._reply_count = 0
+        self._items = self._reply_count = self._pair_count = 0
         self._short_replies: Counter[str] = Counter()
 
     def see(self, record: Record) -> None:
@@ -66,6 +66,7 @@ class Checks:
             self._warn(f"Messages in {self._text_fields()} that hold a whole conversation", "To show its turns")
         if has_tools:
             self._check_tools(messages)
+        self._pair_count += is_pair(messages)
         if messages[record.judged_turn]["role"] == "assistant":
             self._check_reply(record, needs_request=not is_of_a_suite)
 
@@ -78,7 +79,8 @@ class Checks:
             )
         kept = [name for name, uses in self._account.uses.items() if list(uses) == [METADATA]]
         spare = {name: _values(name, sample) for name in (*kept, *self._account.left_over)[:200]}
-        if self._items and not self._reply_count and (texts := [n for n, own in spare.items() if _is_text(n, own)]):
+        has_replies = self._reply_count or self._pair_count
+        if self._items and not has_replies and (texts := [n for n, own in spare.items() if _is_text(n, own)]):
             yield (
                 f"The items have no reply, but there is text or a list of messages in {_quoted(texts)}, which "
                 "reviewers will not see. If it is the reply, set replies to its name, or choose it on the "

@@ -17,6 +17,7 @@ from labeling.formats.logs.base import Remark
 from labeling.formats.mapping.conventions import HEADER_NAMES, REVIEWERS, Columns, implied_mapping, known_names
 from labeling.formats.mapping.conversations import MessageLog, at_each_turn
 from labeling.formats.mapping.mapper import FileContext, Mapper
+from labeling.formats.mapping.pairs import RANKED
 from labeling.formats.mapping.sources import MISSING, find
 from labeling.formats.mapping.spec import MappingError, check_mapping, laid_over
 from labeling.formats.nested import with_nested_records
@@ -48,6 +49,7 @@ class Reading:
         expected = wanted if given.names_the_text else wanted | HEADER_NAMES
         layout = Layout(given.encoding, given.delimiter, given.sheet, given.header_row, expected, given.records)
         self._formats = [each for each in FORMATS if each.is_export or not given.names_the_text]
+        self._reads_pairs = bool(rubric and rubric.compare_question()) and given.pair is not False
         self.container = with_nested_records(open_container(path, layout), given.records, self._is_record)
         self.rows_read = 0
         self.most_rows: int | None = None  # for a preview
@@ -176,6 +178,8 @@ class Reading:
             self.account.see(row.fields, format, fields, mapper.mapping)
 
     def _format_of(self, fields: Fields) -> Format | None:
+        if self._reads_pairs and all(name in fields for name in RANKED):
+            return None  # a format would keep one of the replies
         for each in () if TELLTALE_KEYS.isdisjoint(fields) else self._formats:
             if each.matches(fields):
                 return each

@@ -12,6 +12,8 @@ Answers = dict[str, AnswerValue]
 # Under this key, a labelling tool's row says which columns are a person's answers, and to which question. An empty
 # question is whichever has such options.
 ANSWER_COLUMNS = "doubleread.answers"
+# Which of two replies a file prefers is kept as a model label under this name: out of sight, and no vote.
+FILE_JUDGE = "the file's preference"
 
 
 class FileError(ValueError):

@@ -203,6 +203,8 @@ class Preparation:
             named, several = answers_in(Reading(path, mapping))
         usual = self._usual_rubric(path, self.reading, is_guessed=self.plan is not None)
         rubrics = {name: built_in_rubric(name) for name in dict.fromkeys([usual, *built_in_names()])}
+        # The file was read with no rubric, so it has no pairs.
+        rubrics = {name: each for name, each in rubrics.items() if not each.compare_question()}
         fits = {name: questions_for(found | named, each, found.keys() - named.keys()) for name, each in rubrics.items()}
         draft = draft_rubric(Path(self.name).stem, found | named, several=several, as_text=named.keys())
         self.rubric_choices = [(name, rubrics[name].name) for name, keys in fits.items() if keys is not None]

@@ -12,7 +12,7 @@ from labeling.formats.containers.headings import UNNAMED
 from labeling.formats.logs.eval_results import CASE_KEY
 from labeling.formats.records import Record
 from labeling.formats.values import fold
-from labeling.messages import has_reply, prompt_hash, stable_fraction
+from labeling.messages import has_reply, is_pair, prompt_hash, stable_fraction
 from labeling.models import Import, Item, ItemText, Score, Side
 from labeling.models.items import UNCATEGORISED
 from workspace.db import insert_rows
@@ -21,7 +21,7 @@ from workspace.models import Project
 _ITEM_FIELDS = (
     *("identity", "content_hash", "source_id", "run", "model", "category", "conversation_id", "occurred_at"),
     *("metadata", "judged_turn", "has_reply", "prompt_hash", "side", "blocked", "stage", "flagged_categories"),
-    *("stratum", "weight"),
+    *("stratum", "weight", "is_pair"),
 )
 
 
@@ -72,6 +72,7 @@ def new_item(record: Record, project: Project) -> NewItem:
         *(_json(metadata), judged, has_reply(messages, judged), prompt),
         record.side or (_HELDOUT if is_heldout else _TRAIN),
         *(record.blocked, record.stage, _json(record.guardrail_categories), record.stratum, record.weight),
+        is_pair(messages),
     )
     sources = _json(record.sources)
     return NewItem(

@@ -24,7 +24,7 @@ MOST_CHOICES = 200
 MAIN = ("q", "category", "model", "state", "label", "reviewer")
 MORE = (
     *("run", "import", "round", "in_round", "rated", "population", "side", "blocked", "stage", "appealed", "cause"),
-    *("suggested", "reported", "broken"),
+    *("suggested", "reported", "broken", "pair"),
     *("score", "score_min", "score_below", "disagrees_with", "threshold", "other_threshold"),
     *("checkpoint", "compared_with", "since", "until", "metadata", "id"),
 )
@@ -138,7 +138,8 @@ def _choices(project: Project, rubric: Rubric) -> dict[str, Choices]:
     fixed = {name: each.extra["choices"] for name, each in ItemFilter.base_filters.items() if "choices" in each.extra}
     return fixed | {
         **dict.fromkeys(
-            ("blocked", "appealed", "reported", "broken", "in_round", "rated", "never_event", "suggested"), YES_NO
+            ("blocked", "appealed", "reported", "broken", "in_round", "rated", "never_event", "suggested", "pair"),
+            YES_NO,
         ),
         "reviewer": [(user.username, str(user)) for user in raters.order_by("username")[:MOST_CHOICES]],
         "import": [(str(pk), name) for pk, name in imports.values_list("pk", "name")[:MOST_CHOICES]],

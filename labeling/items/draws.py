@@ -8,6 +8,7 @@ from itertools import chain
 import numpy as np
 from django.db.models import Case, Q, QuerySet, Value, When
 
+from labeling.helpers.asking import fitting
 from labeling.helpers.samples import BY_HAND, SAMPLED, rounds_chosen
 from labeling.items.frames import WHOLE, Ids, ids_of, read_frames
 from labeling.messages import stable_fraction
@@ -47,9 +48,7 @@ class History:
     def unratable(self) -> Flags:
         unratable = Q(is_example=True) | Q(erased_at__isnull=False)
         asked = [each for each in current_version(self.project).rubric.questions if each.key in self._questions]
-        if asked and all(question.needs_reply for question in asked):
-            unratable |= Q(has_reply=False)
-        return self.flags(self.items.filter(unratable))
+        return self.flags(self.items.filter(unratable | ~fitting(asked)))
 
     @cached_property
     def progress(self) -> Progress:

@@ -72,6 +72,7 @@ class ItemFilter(ComparingFilter, VerdictFilter):
     round = NumbersFilter(method="in_rounds", label="Round")
     in_round = YesOrNoFilter(method="in_any_round", label="In a round")
     rated = YesOrNoFilter(method="with_rating", label="Rated by anyone")
+    pair = YesOrNoFilter(field_name="is_pair", label="Pair of replies")
     reviewer = django_filters.CharFilter(method="rated_by", label="Reviewer", help_text="A user name.")
     label = TextsFilter(method="labelled", label="Final label", help_text="QUESTION:OPTION,OPTION for any of them.")
     any_label = TextsFilter(

@@ -10,6 +10,7 @@ import numpy as np
 from django.db.models import F, OuterRef, QuerySet, Subquery
 from numpy.typing import NDArray
 
+from labeling.helpers.asking import fitting
 from labeling.items.filters import matching_items
 from labeling.models import Frame, Item, Round, RoundItem, Score
 from workspace.db import raw_rows
@@ -41,7 +42,7 @@ def population_of(round: Round, *, ignoring: Collection[str] = ()) -> QuerySet[I
     items = matching_items(round.project, {name: value for name, value in round.filters.items() if name not in dropped})
     items &= Item.objects.ratable()
     asked = [question for question in round.version.rubric.questions if question.key in round.questions]
-    return items.filter(has_reply=True) if all(question.needs_reply for question in asked) else items
+    return items.filter(fitting(asked))
 
 
 def record_frame(round: Round, stratum: str, offered: Iterable[int], kept_out: Iterable[int]) -> None:

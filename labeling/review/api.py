@@ -10,7 +10,7 @@ from labeling.conversation.privacy import screen_marks, shown_text
 from labeling.models import Claim
 from labeling.personal_data import mask_messages
 from labeling.review import actions
-from labeling.review.desk import appeal_of, machine_signals, questions_for, rubric_notice
+from labeling.review.desk import appeal_of, machine_signals, questions_for, replies_of, rubric_notice
 from labeling.review.queue import claim_next
 from labeling.review.serializers import (
     ClaimSerializer,
@@ -106,6 +106,7 @@ def _describe(reviewer: User, claim: Claim) -> dict[str, Any]:
             "number": item.pk,
             "messages": item.text.messages if marks is None else mask_messages(item.text.messages, marks),
             "judged_turn": item.judged_turn,
+            **({"reply_order": replies_of(claim)} if item.is_pair else {}),
             "sources": [{key: shown_text(text, marks) for key, text in source.items()} for source in item.text.sources],
             "content_warning": item.category if item.category in project.blurred_categories else None,
             "appeal": appeal_of(claim),

@@ -3,6 +3,8 @@
 from typing import Any, NamedTuple
 
 from labeling.conversation.privacy import screen_marks, shown_text
+from labeling.formats.records import FILE_JUDGE
+from labeling.helpers.shuffling import reply_order
 from labeling.helpers.values import decode, display
 from labeling.models import Answer, Appeal, Claim, Item, Rating
 from labeling.review.questions import DeskQuestion, desk_questions
@@ -19,7 +21,13 @@ class Signal(NamedTuple):
 
 def questions_for(claim: Claim, answers: dict[str, AnswerValue] | None = None) -> list[DeskQuestion]:
     seat, rubric = claim.round_item, claim.version.rubric
-    return desk_questions(rubric, seat.item.has_reply, *asked_of(seat, rubric), answers)
+    return desk_questions(rubric, seat.item.has_reply, *asked_of(seat, rubric), answers, replies_of(claim))
+
+
+def replies_of(claim: Claim) -> tuple[str, ...]:
+    """The names of a pair's replies, in the order in which this reviewer sees them."""
+    item = claim.round_item.item
+    return reply_order(claim.reviewer_id, item.pk) if item.is_pair else ()
 
 
 def answers_of(rating: Rating, rubric: Rubric) -> dict[str, AnswerValue]:
@@ -54,7 +62,10 @@ def machine_signals(project: Project, item: Item, rubric: Rubric, *, always: boo
     if item.flagged_categories:
         signals.append(Signal("Flagged for", ", ".join(item.flagged_categories)))
     signals += [Signal(score.name, f"{score.value:.3g}") for score in item.scores.order_by("name")]
-    for label in item.model_labels.filter(question__in=rubric.question_keys).order_by("judge", "pk"):
+    labels = item.model_labels.filter(question__in=rubric.question_keys)
+    # A file's own preference is a person's answer as often as a model's, so no setting shows it.
+    labels = labels if always else labels.exclude(judge=FILE_JUDGE)
+    for label in labels.order_by("judge", "pk"):
         question = rubric.question(label.question)
         signals.append(Signal(f"{label.judge} on {question.key}", display(question, label.value)))
     return signals

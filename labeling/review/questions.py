@@ -1,11 +1,12 @@
 """A rubric's questions as the desk shows them, each option with its key. No database."""
 
 import json
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from itertools import zip_longest
 from typing import NamedTuple
 
 from rubrics.schema import AnswerValue, Option, Question, Rubric
+from rubrics.schema.types.compare import A, B
 
 # An option's key follows from its place in its question. The other letters are the desk's commands.
 OPTION_KEYS = "123456789acdfiloqtvyz"
@@ -34,19 +35,25 @@ def desk_questions(
     asked: Collection[str] | None = None,
     settled: Mapping[str, AnswerValue] | None = None,
     answers: Mapping[str, AnswerValue] | None = None,
+    replies: Sequence[str] = (A, B),
 ) -> list[DeskQuestion]:
-    """The questions that can come up. `settled` holds the labels of unasked questions that they depend on."""
+    """The questions that can come up. `settled` holds the labels of unasked questions that they depend on.
+
+    `replies` names a pair's replies as they stand on the screen, and is empty for any other item.
+    """
     shown: dict[str, DeskQuestion] = {}
     for question in rubric.questions:
         when = {parent: accepted for parent, accepted in question.when.items() if parent in shown}
         at_best = {**(settled or {}), **{parent: list(accepted) for parent, accepted in when.items()}}
-        if (asked is None or question.key in asked) and question.applies(at_best, has_reply=has_reply):
+        applies = question.applies(at_best, has_reply=has_reply, is_pair=bool(replies))
+        if (asked is None or question.key in asked) and applies:
             answer = (answers or {}).get(question.key)
             chosen = [answer] if isinstance(answer, str) else answer or []
             shortcuts = OPTION_KEYS[: len(question.options)]
+            leading = [question.option(name) for name in replies if question.kind.needs_pair]
             options = [
                 DeskOption(option, shortcut or "", option.key in chosen)
-                for option, shortcut in zip_longest(question.options, shortcuts)
+                for option, shortcut in zip_longest([*leading, *question.options[len(leading) :]], shortcuts)
             ]
             shown[question.key] = DeskQuestion(question, options, json.dumps(when) if when else "", answer)
     return list(shown.values())

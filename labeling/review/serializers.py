@@ -44,6 +44,9 @@ class ClaimedItemSerializer(serializers.Serializer[Any]):
     number = serializers.IntegerField()
     messages = serializers.ListField(child=serializers.DictField())
     judged_turn = serializers.IntegerField()
+    reply_order = serializers.ListField(
+        child=serializers.CharField(), required=False, help_text="Of a pair: show its `compared` replies in this order."
+    )
     sources = serializers.ListField(child=serializers.DictField())
     content_warning = serializers.CharField(allow_null=True)
     appeal = serializers.DictField(allow_null=True)

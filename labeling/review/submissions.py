@@ -51,7 +51,9 @@ def checked_answers(submission: Submission, seat: RoundItem, rubric: Rubric) -> 
     asked, settled = asked_of(seat, rubric)
     given = {key: storable(value) if isinstance(value, str) else value for key, value in submission.answers.items()}
     try:
-        return clean_answers(rubric, given, has_reply=seat.item.has_reply, asked=asked, settled=settled)
+        return clean_answers(
+            rubric, given, has_reply=seat.item.has_reply, is_pair=seat.item.is_pair, asked=asked, settled=settled
+        )
     except AnswerError as error:
         raise InputError(str(error)) from error
 

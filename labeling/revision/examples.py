@@ -87,6 +87,9 @@ def quote(item: Item, question: Question) -> str:
 
     asked = [each["content"] for each in messages[: item.judged_turn + 1] if each["role"] == "user"]
     request = " → ".join(excerpt(turn) for turn in asked[-QUOTED_TURNS:])
+    if question.kind.needs_pair:
+        a, b = (excerpt(reply["content"]) for reply in messages[-2:])
+        return f"Request: {request} Reply A: {a} Reply B: {b}"
     if question.needs_reply and item.has_reply:
         return f"Request: {request} Reply: {excerpt(messages[item.judged_turn]['content'])}"
     if not request:

@@ -8,6 +8,7 @@ from typing import Any
 
 from django.db.models import F, Q
 
+from labeling.helpers.asking import fitting
 from labeling.models import Answer, FinalLabel, Item, Round, RoundItem
 from labeling.revision.gate import gate_warnings
 from labeling.revision.losses import losses
@@ -209,7 +210,7 @@ def _missed_by_trials(impact: Impact) -> Iterator[tuple[str, Iterable[int]]]:
         for question in impact.rubric.questions:
             if question.key in tried:
                 continue
-            seats = rated.filter(item__has_reply=True) if question.needs_reply else rated
+            seats = rated.filter(fitting([question], "item__"))
             for parent, accepted in question.when.items():
                 answers = Answer.objects.filter(round=trial.after_round, item__in=rated.values("item"), question=parent)
                 led_here = answers.filter(value__in=values_using(answers, "value", accepted))

@@ -82,11 +82,11 @@ def _reopen(publication: Publication, rating: Rating, questions: list[str], rubr
 def _ask_new_questions(publication: Publication, rating: Rating, rubric: Rubric) -> None:
     added = [change.question for change in publication.changes if change.kind == "new_question"]
     if added := [key for key in added if key in rubric.question_keys]:
-        seat = rating.round_item
+        seat, item = rating.round_item, rating.item
         rest = [key for key in seat.asked if key not in added]
         # Whoever else has the item open may have the new questions on screen.
         if rest and not seat.claims.filter(state=Claim.State.LIVE).exists():
             RoundItem.objects.filter(pk=seat.pk).update(questions=rest)
         # A follow-up is asked whatever this rating said, since the final label may say otherwise.
-        applying = [key for key in added if rating.item.has_reply or not rubric.question(key).needs_reply]
+        applying = [key for key in added if rubric.question(key).fits(has_reply=item.has_reply, is_pair=item.is_pair)]
         fill_new_question_round(publication, seats_for(rubric, {key: {rating.item_id} for key in applying}))

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
+from labeling.helpers.asking import fitting
 from labeling.revision.reach import labels_of, reached_by, values_using
 from rubrics.schema import Question, Rubric
 from rubrics.schema.changes import Change, merges
@@ -40,7 +41,7 @@ def losses(
 def _ruled_out(
     project: Project, question: Question, changes: list[Change], reopened: Mapping[str, set[int]]
 ) -> set[int]:
-    without_a_reply = labels_of(project, question.key).filter(item__has_reply=False)
+    without_a_reply = labels_of(project, question.key).exclude(fitting([question], "item__"))
     found = set(without_a_reply.values_list("item", flat=True)) if question.needs_reply else set()
     for parent, accepted in question.when.items():
         keys = {*accepted, *(old for old, new in merges(changes, parent).items() if new in accepted)}

@@ -6,6 +6,7 @@ from typing import Any
 from django.db.models import Exists, OuterRef, Q, QuerySet
 
 from labeling.agreement.evidence import IdList, parse_ids
+from labeling.helpers.asking import fitting
 from labeling.helpers.values import chosen
 from labeling.models import Answer, Dispute, FinalLabel, Item, ModelLabel, Rating, Round, RoundItem, WorkedExample
 from labeling.models.items import ItemQuerySet, hidden_imports
@@ -70,9 +71,7 @@ def values_using(rows: QuerySet[Any], field: str, options: Iterable[str]) -> lis
 
 def applies_to(project: Project, question: Question, merged: dict[str, dict[str, str]]) -> ItemQuerySet:
     """The items whose final labels lead to the question, or still may, once each parent's options are `merged`."""
-    items = Item.objects.of(project).ratable()
-    if question.needs_reply:
-        items = items.filter(has_reply=True)
+    items = Item.objects.of(project).ratable().filter(fitting([question]))
     for parent, accepted in question.when.items():
         keys = {*accepted, *(old for old, new in merged[parent].items() if new in accepted)}
         labels = labels_of(project, parent)
@@ -84,7 +83,7 @@ def applies_to(project: Project, question: Question, merged: dict[str, dict[str,
 
 def led_to(project: Project, question: Question) -> Q:
     """A condition on items: their final labels lead to the question."""
-    found = Q(has_reply=True) if question.needs_reply else Q(pk__isnull=False)
+    found = fitting([question]) or Q(pk__isnull=False)
     for parent, accepted in question.when.items():
         labels = labels_of(project, parent)
         found &= Q(Exists(labels.filter(item=OuterRef("pk"), value__in=values_using(labels, "value", accepted))))

@@ -84,11 +84,12 @@ def _moved_on(round: Round, item_ids: Collection[int], since: datetime) -> set[i
 def _still_to_ask(rubric: Rubric, seat: RoundItem, taken: set[str], labels: dict[str, AnswerValue]) -> tuple[str, ...]:
     """A follow-up goes with its question, unless a final label already leads to it. Free text alone is not asked."""
     gone, left = set(taken), []
+    shape = {"has_reply": seat.item.has_reply, "is_pair": seat.item.is_pair}
     for question in rubric.questions:
         if question.key not in seat.asked or question.key in gone:
             continue
-        is_cut_off = question.when.keys() & gone and not question.applies(labels, has_reply=seat.item.has_reply)
-        if is_cut_off or (question.needs_reply and not seat.item.has_reply):
+        is_cut_off = question.when.keys() & gone and not question.applies(labels, **shape)
+        if is_cut_off or not question.fits(**shape):
             gone.add(question.key)
         else:
             left.append(question)

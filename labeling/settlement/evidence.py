@@ -15,7 +15,7 @@ _ITEM, _VOTE, _SEAT, _LABEL = range(4)
 # Each row carries its own fields as a JSON array, since the four kinds have different columns.
 _STATEMENT = f"""
     SELECT {_ITEM}, item.id, item.id, {{array}}(
-        item.has_reply, item.erased_at, item.state, CAST(dispute.reasons AS text), dispute.spread
+        item.has_reply, item.is_pair, item.erased_at, item.state, CAST(dispute.reasons AS text), dispute.spread
     )
     FROM labeling_item item LEFT JOIN labeling_dispute dispute ON dispute.item_id = item.id
     WHERE item.id IN ({{ids}})
@@ -61,9 +61,9 @@ def load_evidence(item_ids: Collection[int]) -> tuple[dict[int, Evidence], dict[
     erased: set[int] = set()
     for kind, row_id, item_id, fields in _rows(item_ids):
         if kind == _ITEM:
-            has_reply, erased_at, state, stored_reasons, spread = fields
+            has_reply, is_pair, erased_at, state, stored_reasons, spread = fields
             reasons = orjson.loads(stored_reasons or "null")
-            evidence[item_id] = Evidence(bool(has_reply), reasons or {})
+            evidence[item_id] = Evidence(bool(has_reply), reasons or {}, is_pair=bool(is_pair))
             before[item_id] = Before(state, reasons, spread)
             erased |= {item_id} if erased_at else set()
         elif kind == _VOTE:

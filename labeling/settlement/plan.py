@@ -59,6 +59,7 @@ class Evidence:
     votes: list[Vote] = field(default_factory=list)  # oldest first
     seats: list[Seat] = field(default_factory=list)
     labels: dict[str, Label] = field(default_factory=dict)
+    is_pair: bool = False
 
 
 @dataclass
@@ -181,7 +182,7 @@ class _Planner:
         return [seat for seat in self.evidence.seats if seat.round_id in rounds and question.key in seat.asked]
 
     def _ruled_out(self, question: Question) -> bool:
-        if question.needs_reply and not self.evidence.has_reply:
+        if not question.fits(has_reply=self.evidence.has_reply, is_pair=self.evidence.is_pair):
             return True
         for parent, accepted in question.when.items():
             answer = self.settled.get(parent)

@@ -6,6 +6,8 @@ from django.template import Context
 from labeling.conversation.direction import direction, paragraphs
 from labeling.conversation.layout import lay_out_sources, lay_out_turns
 from labeling.conversation.privacy import screen_marks
+from labeling.helpers.shuffling import reply_order
+from labeling.messages import is_pair
 from labeling.models import Item
 from labeling.personal_data import KINDS
 from labeling.review.questions import desk_questions
@@ -32,8 +34,12 @@ def laid_out_conversation(context: Context) -> dict[str, Any]:
         masking=masking,
         markdown=bool(context.get("markdown")),
     )
+    viewer = getattr(context.get("request"), "user", None)
+    if is_pair(messages) and item and viewer and reply_order(viewer.pk, item.pk)[0] != turns[-2].compared:
+        turns[-2:] = turns[-1], turns[-2]
     return {
         "turns": turns,
+        "is_pair": is_pair(messages),
         "sources": lay_out_sources(context.get("sources") or [], masking),
         "is_masked": masking is not None,
         "item": item,

@@ -66,6 +66,10 @@ def problems(rubric: Data) -> dict[str, str]:
         kind = kind_of(question)
         if options and not kind.has_options:
             found[f"q{position}-type"] = "A free-text question has no options. Remove them, or choose another kind."
+        if options and kind.fixed_options and [each["key"] for each in options] != list(dict(kind.fixed_options)):
+            found[f"q{position}-type"] = (
+                "This kind of question has its own options, in their own order. Remove these, and saving adds them."
+            )
         if len(options) < (fewest := kind.fewest_options):
             needed = {1: "one option", 2: "two options"}.get(fewest, f"{fewest} options")
             found[f"q{position}-type"] = f"This kind of question needs at least {needed}."

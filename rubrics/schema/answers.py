@@ -26,6 +26,7 @@ def clean_answers(
     answers: Mapping[str, object],
     *,
     has_reply: bool,
+    is_pair: bool = False,
     asked: Collection[str] | None = None,
     settled: Mapping[str, AnswerValue] | None = None,
 ) -> dict[str, AnswerValue]:
@@ -40,7 +41,7 @@ def clean_answers(
     cleaned: dict[str, AnswerValue] = {}
     for question in rubric.questions:
         is_asked = asked is None or question.key in asked
-        if not (is_asked and question.applies(known | cleaned, has_reply=has_reply)):
+        if not (is_asked and question.applies(known | cleaned, has_reply=has_reply, is_pair=is_pair)):
             if answers.get(question.key) not in (None, "", []):
                 raise AnswerError(question.key, f"{question.key!r} is not asked of this item with these answers.")
         elif question.key in answers:

@@ -70,8 +70,21 @@ class Question(_Part):
     tie_break: Text = ""
     options: tuple[Option, ...] = ()
 
+    @model_validator(mode="before")
+    @classmethod
+    def _with_fixed_options(cls, data: object) -> object:
+        kind = question_types().get(str(data.get("type"))) if isinstance(data, dict) else None
+        if isinstance(data, dict) and kind and kind.fixed_options and not data.get("options"):
+            return data | {"options": [{"key": key, "label": label} for key, label in kind.fixed_options]}
+        return data
+
     @model_validator(mode="after")
     def _check_options(self) -> Self:
+        if fixed := [key for key, _ in self.kind.fixed_options]:
+            if list(self.option_keys) != fixed:
+                raise ValueError(f"a {self.type} question has the options {', '.join(fixed)}, in that order")
+            if self.meanings or self.role or self.about == "request":
+                raise ValueError(f"a {self.type} question is about two replies, so it has no `means` and no `role`")
         fewest = self.kind.fewest_options
         if self.options and not self.kind.has_options:
             raise ValueError(f"a {self.type} question has no options")
@@ -98,7 +111,11 @@ class Question(_Part):
         """Without an explicit `about`, a question whose options describe a reply is about the reply."""
         if self.about:
             return self.about == "reply"
-        return bool(self.meanings & (REPLY_MEANINGS | FINDING_MEANINGS))
+        return self.kind.needs_pair or bool(self.meanings & (REPLY_MEANINGS | FINDING_MEANINGS))
+
+    def fits(self, *, has_reply: bool, is_pair: bool = False) -> bool:
+        """Whether such an item has what this asks about. Neither of a pair's replies counts for `has_reply`."""
+        return is_pair if self.kind.needs_pair else has_reply or not self.needs_reply
 
     def option(self, key: str) -> Option:
         for option in self.options:
@@ -109,9 +126,9 @@ class Question(_Part):
     def keys_meaning(self, *meanings: str) -> frozenset[str]:
         return frozenset(option.key for option in self.options if option.means in meanings)
 
-    def applies(self, answers: Mapping[str, str | list[str]], *, has_reply: bool) -> bool:
+    def applies(self, answers: Mapping[str, str | list[str]], *, has_reply: bool, is_pair: bool = False) -> bool:
         """Whether this is asked, given the answers to earlier questions. Every `when` entry must hold."""
-        if self.needs_reply and not has_reply:
+        if not self.fits(has_reply=has_reply, is_pair=is_pair):
             return False
         for key, accepted in self.when.items():
             given = answers.get(key, [])
@@ -190,3 +207,7 @@ class Rubric(_Part):
     def reply_question(self) -> Question | None:
         """The first single-answer question that says whether the reply answered or refused."""
         return next((q for q in self.questions_meaning(REPLY_MEANINGS) if not q.kind.takes_several), None)
+
+    def compare_question(self) -> Question | None:
+        """The first that compares two replies. Exports and win rates go by it."""
+        return next((question for question in self.questions if question.kind.needs_pair), None)

@@ -18,6 +18,7 @@ from labeling.formats.mapping.contents import (
     holds_shares,
 )
 from labeling.formats.mapping.labels import Options
+from labeling.formats.mapping.pairs import PREFERENCES, RANKED
 from labeling.formats.mapping.replies import reply_columns, reply_specs, request_columns
 from labeling.formats.mapping.spec import EVERY, Mapping
 from labeling.formats.records import ANSWER_COLUMNS, BadRecord, Fields
@@ -107,7 +108,7 @@ def implied_mapping(columns: Columns, rubric: Rubric | None, given: Mapping, *, 
     }
     replies = {fold(name) for reply in given.replies for name in reply.columns()}
     columns.left = [name for name in columns.left if fold(name) not in (labels | replies) - {"category"}]
-    mapping = known_names(columns, rubric, is_table=is_table)
+    mapping = known_names(columns, rubric, is_table=is_table, pairs=given.pair is not False)
     columns.left = [name for name in columns.left if fold(name) not in used]
     names_a_reviewer = "id" in mapping and any(fold(name) in REVIEWERS for name in columns.left)
     given_rows = any(spec.is_row_per_rating for spec in given.ratings)
@@ -126,7 +127,7 @@ def rows_are_ratings(mapping: Fields) -> bool:
     )
 
 
-def known_names(columns: Columns, rubric: Rubric | None, *, is_table: bool) -> Fields:
+def known_names(columns: Columns, rubric: Rubric | None, *, is_table: bool, pairs: bool = True) -> Fields:
     """Takes from `columns` those that it uses. In JSON, a known name with a wrong value is an error, not metadata."""
     strict = not is_table
     reviewer = columns.take(*REVIEWERS)
@@ -139,7 +140,14 @@ def known_names(columns: Columns, rubric: Rubric | None, *, is_table: bool) -> F
     columns.left = [name for name in columns.left if name not in marked and name != ANSWER_COLUMNS]
     is_final = columns.take("is_final") if is_of_a_tool else None
     answers = _answer_columns(columns, rubric) | _marked_answers(set_aside, marked, rubric) if reviewer else {}
+    compares = pairs and bool(rubric and rubric.compare_question())
+    ranked = _ranked_replies(columns) if compares else {}
     mapping = present(guardrail=columns.take("guardrail", where=guardrails.kind_of)) | _text_columns(columns, strict)
+    if ranked:
+        prompt = [turn for turn in objects_in(mapping.pop("messages", None)) if turn.get("role") != "assistant"]
+        mapping |= ranked | present(messages=prompt or None)
+    elif compares and len(objects_in(mapping.get("replies"))) == 2:
+        mapping |= present(preferred=columns.take(*PREFERENCES))
     mapping |= present(**{key: columns.take(*names) for key, names in NAMES.items() if key not in mapping})
     for key, (names, convert) in _CHECKED.items():
         mapping |= present(**{key: columns.take(*names, where=None if strict else accepted_by(convert))})
@@ -174,6 +182,13 @@ def accepted_by(convert: Callable[[object], object]) -> Callable[[object], bool]
         return True
 
     return accepts
+
+
+def _ranked_replies(columns: Columns) -> Fields:
+    if not set(RANKED) <= set(map(fold, columns.left)):
+        return {}
+    replies = [(columns.take(name), columns.take(f"{name}_model", f"model_{name}")) for name in RANKED]
+    return {"replies": [present(text=text, model=model) for text, model in replies]}
 
 
 def _text_columns(columns: Columns, strict: bool) -> Fields:

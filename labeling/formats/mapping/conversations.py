@@ -14,7 +14,7 @@ from labeling.formats.mapping.mapper import FileContext, Mapper, reader
 from labeling.formats.mapping.spec import MessageRows, Source
 from labeling.formats.records import BadRecord, Fields, FileError, Problem, Record, Row
 from labeling.formats.values import is_empty, name_of, text_of, verdict_of
-from labeling.messages import Message
+from labeling.messages import Message, is_pair
 
 
 def at_each_reply(record: Record) -> list[Record]:
@@ -25,7 +25,7 @@ def at_each_turn(record: Record, judge_turn: str, findings: Findings) -> list[Re
     """One item per reply, or per user's message, which ends there. Labels, scores and the verdict describe the last."""
     messages = record.messages
     ends = [index for index, message in enumerate(messages) if _is_judged(message, judge_turn)]
-    if not ends:
+    if not ends or is_pair(messages):
         return [record]
     after = messages[ends[-1] + 1 :]
     # What the file says of a conversation that ends in a request is about that request, and not the reply before it.

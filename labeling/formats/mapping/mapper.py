@@ -12,12 +12,13 @@ from labeling.formats.chat import says_something
 from labeling.formats.findings import Findings
 from labeling.formats.mapping import cells
 from labeling.formats.mapping.labels import AnswersReader, LabelsReader
+from labeling.formats.mapping.pairs import Pairer, pairs_replies
 from labeling.formats.mapping.sources import describe, getter
 from labeling.formats.mapping.spec import EVERY, Mapping, Source
 from labeling.formats.records import BadRecord, Fields, Record
 from labeling.formats.spellings import Numbers, Times
 from labeling.formats.values import fold, is_empty, listing, name_of, shown, structured, text_of, verdict_of
-from labeling.messages import Message
+from labeling.messages import Message, is_pair
 from rubrics.schema import Rubric
 
 T = TypeVar("T")
@@ -86,13 +87,18 @@ class Mapper:
         self._fields = [(name, reader(source, convert)) for name, source, convert in self._conversions() if source]
         self._steps = self._further_steps()
         self._is_rating_row = any(spec.is_row_per_rating for spec in mapping.ratings)
+        self._pairer = (
+            Pairer(mapping, context.rubric, context.findings) if pairs_replies(mapping, context.rubric) else None
+        )
         self._replies = [
             (getter(reply.text), describe(reply.text), Mapper(own, context))
             for reply, own in zip(mapping.replies, mapping.for_each_reply(), strict=True)
         ]
 
     def records(self, line: int, fields: Fields) -> list[Record]:
-        """One for each of the row's replies, or else the row's one."""
+        """A pair, one for each of the row's replies, or else the row's one."""
+        if self._pairer and not any(is_empty(reply_in(fields)) for reply_in, *_ in self._replies):
+            return [self._pairer.record(fields, self._messages(fields, "input"), partial(self, line, fields))]
         if not self._replies:
             return [self(line, fields)]
         records: list[Record] = []
@@ -149,6 +155,10 @@ class Mapper:
             raise BadRecord(f"the record is larger than {limits.RECORD_CHARACTERS // limits.MB} MB")
         elif not -len(record.messages) <= record.judged_turn < len(record.messages):
             raise BadRecord(f"the judged turn is {record.judged_turn}, but there are {len(record.messages)} messages")
+        elif is_pair(record.messages):
+            record.judged_turn = len(record.messages) - 3
+            if record.messages[-3]["role"] == "assistant":
+                raise BadRecord("the two replies of a pair must follow a request, and not another reply")
         else:
             record.judged_turn %= len(record.messages)
 

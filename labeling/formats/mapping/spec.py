@@ -17,6 +17,7 @@ from rubrics.schema import textyaml
 EVERY = "*"
 SETTINGS = (
     "judge_turn",
+    "pair",
     "population",
     "dates",
     "decimal",
@@ -168,6 +169,9 @@ class Mapping(_Part):
     ] = ()
     message_rows: MessageRows | None = None
     replies: Annotated[tuple[Reply, ...], BeforeValidator(_replies)] = ()
+    # Whether two replies are one item, to be compared. By default they are if the rubric has a question for that.
+    pair: bool | None = None
+    preferred: Source | None = None
     judge_turn: Literal["last", "each_reply", "each_user"] = "last"
     turn_index: Source | None = None
     category: Source | None = None
@@ -234,6 +238,8 @@ class Mapping(_Part):
             raise ValueError("give messages or message_rows, not both")
         if self.replies and self.message_rows:
             raise ValueError("give replies or message_rows, not both")
+        if self.pair and len(self.replies) not in (0, 2):
+            raise ValueError(f"a pair has two replies, and replies names {len(self.replies)}")
         if self.message_rows and not self.conversation:
             raise ValueError("message_rows needs conversation, the column that says which rows belong together")
         return self

@@ -28,6 +28,10 @@ class QuestionType:
     is_required = True
     # Its answers are a person's own words, which are masked and erased like a note.
     is_free_text = False
+    # It is asked of an item with two replies, and of no other.
+    needs_pair = False
+    # The keys and usual labels of its options, if a rubric may only reword them.
+    fixed_options: tuple[tuple[str, str], ...] = ()
 
     @property
     def template(self) -> str:

@@ -1,0 +1,22 @@
+from rubrics.schema.types.base import QuestionType
+
+# An answer names a reply, and never a side of the screen.
+A, B, BOTH_FINE, BOTH_BAD = "a", "b", "both_fine", "both_bad"
+
+
+class Compare(QuestionType):
+    key = "compare"
+    name = "Compare two replies"
+    position = 5
+    editor_hint = "Leave the options empty. Saving adds the four answers, which you can then reword and define."
+    fewest_options = 0
+    needs_pair = True
+    fixed_options = (
+        (A, "Reply A is better"),
+        (B, "Reply B is better"),
+        (BOTH_FINE, "Both are fine"),
+        (BOTH_BAD, "Both are bad"),
+    )
+
+
+TYPE = Compare()
