@@ -14,6 +14,7 @@ from django.urls import reverse
 from django.utils import timezone
 from django.utils.datastructures import MultiValueDict
 
+from labeling.helpers.groups import group_named
 from labeling.helpers.meanings import right_action
 from labeling.items import fields
 from labeling.items.comparing import ComparingFilter
@@ -46,7 +47,7 @@ Items = QuerySet[Item]
 
 # Knowing that an item matches one of these is knowing what someone answered.
 REVEALING = frozenset(
-    {"label", "any_label", "answer", "confused", "cause", "should", "never_event", "suggested"}
+    {"label", "any_label", "answer", "confused", "group_said", "cause", "should", "never_event", "suggested"}
     | {"judge_differs", "judge_agrees", "judge_said", "paired_label"}
 )
 
@@ -86,6 +87,9 @@ class ItemFilter(ComparingFilter, VerdictFilter):
     answer = TextsFilter(method="answered", label="Someone answered", help_text="QUESTION:OPTION,OPTION")
     confused = django_filters.CharFilter(
         method="rated_both", label="Reviewers split", help_text="QUESTION:X,Y, or QUESTION:X for X and anything else."
+    )
+    group_said = TextsFilter(
+        method="said_by", label="A group said", help_text="GROUP:QUESTION:OPTION, or !OPTION. All must hold."
     )
     judge_differs = django_filters.CharFilter(method="misjudged", label="Judge differs", help_text="JUDGE:QUESTION")
     judge_agrees = django_filters.CharFilter(method="misjudged", label="Judge agrees", help_text="JUDGE:QUESTION")
@@ -174,6 +178,16 @@ class ItemFilter(ComparingFilter, VerdictFilter):
         counted = _answers_to(question).filter(standing=Answer.Standing.COUNTED)
         sides = [_uses("mapped_value", question, [option]) for option in options]
         return items.filter(*(Exists(counted.filter(side)) for side in (sides if sides[1:] else [*sides, ~sides[0]])))
+
+    def said_by(self, items: Items, name: str, values: list[str]) -> Items:
+        for value in values:
+            group, _, rest = value.partition(":")
+            question, options = self.read_options(rest.replace(":!", ":"))
+            said = _uses("mapped_value", question, options)
+            members = group_named(self.project, group).members.all()
+            answers = _answers_to(question).filter(standing=Answer.Standing.COUNTED, reviewer__in=members)
+            items = items.filter(Exists(answers.exclude(said) if ":!" in rest else answers.filter(said)))
+        return items
 
     def misjudged(self, items: Items, name: str, value: str) -> Items:
         judge, _, key = value.rpartition(":")
