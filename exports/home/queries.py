@@ -1,6 +1,7 @@
 """Where a project stands in the loop, and what to do next."""
 
 from collections import Counter, defaultdict
+from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 from urllib.parse import urlencode
@@ -171,8 +172,8 @@ def next_steps(project: Project, status: Status) -> list[Step]:
 def _offered(project: Project, states: dict[str, int]) -> dict[str, Counter[str]]:
     """By state and category. Less the broken and erased items, which keep their state although no queue offers them."""
     ratable = Item.objects.of(project).ratable()
-    offered = {state: ratable.filter(state=state).values_list("category", flat=True) for state in ("new", "in_review")}
-    offered["disputed"] = waiting(project).values_list("item__category", flat=True)
+    offered: dict[str, Iterable[str]] = {"disputed": waiting(project).values_list("item__category", flat=True)}
+    offered |= {state: ratable.filter(state=state).values_list("category", flat=True) for state in ("new", "in_review")}
     return {state: Counter(each) for state, each in offered.items() if 0 < states[state] <= FEW_ITEMS_LEFT}
 
 

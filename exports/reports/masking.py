@@ -35,7 +35,8 @@ def masked(project: Project, document: Document) -> Document:
 
 
 def _stand_ins(project: Project, document: Document) -> dict[str, str]:
-    identifiers, found = Identifiers(project.pk), {}
+    identifiers = Identifiers(project.pk)
+    found: dict[str, str] = {}
     for block in (block for section in document.sections for block in section.blocks):
         if isinstance(block, Examples):
             found |= {example.label: identifiers.of_id(example.label) for example in block.examples}

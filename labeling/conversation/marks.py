@@ -64,7 +64,7 @@ def marks_anywhere(project_id: int) -> Seals | None:
     key = SealingKey.objects.filter(project=project_id).values_list("key", flat=True).first() or ""
     seals = [(sealed, mark.kind) for mark in live for text in usual_wordings(mark) if (sealed := seal(key, text))]
     rows = SealedWords.objects.filter(project=project_id).values_list("digest", "opening", "length", "kind")
-    seals += [(Seal(*sealed), kind) for *sealed, kind in stream(rows)]
+    seals += [(Seal(digest, opening, length), kind) for digest, opening, length, kind in stream(rows)]
     seals = [(sealed, kind) for sealed, kind in seals if sealed.is_telling]
     return Seals(key, seals) if seals else None
 
