@@ -1,7 +1,10 @@
 """Chooses the messages for `classifier`, from both sides."""
 
+import hashlib
 from collections import Counter
 from collections.abc import Iterator, Sequence
+
+import orjson
 
 from exports.datasets.clearance import Use
 from exports.datasets.doubts import ANY
@@ -66,11 +69,23 @@ class ClassifierSelection(Selection[Classified]):
             candidate.reason = "empty_message"
 
     def write(self, candidates: Iterator[Candidate]) -> None:
+        written: set[bytes] = set()
         for candidate in candidates:
+            if not candidate.reason and self._repeats_a_request(candidate, written):
+                candidate.reason = "same_request"
             if candidate.reason:
                 self.account(candidate)
             else:
                 self.account(candidate, [self.put(self._example(candidate), candidate.category, candidate.verdict)])
+
+    def _repeats_a_request(self, candidate: Candidate, written: set[bytes]) -> bool:
+        """Several replies to one request make one row. A message that was flagged twice was sent twice, and stays."""
+        if not candidate.has_reply or self._judges_reply(candidate):
+            return False
+        row = hashlib.sha256(orjson.dumps([candidate.messages, candidate.verdict, candidate.side])).digest()[:12]
+        is_repeat = row in written
+        written.add(row)
+        return is_repeat
 
     def _judges_reply(self, candidate: Candidate) -> bool:
         return bool(self._of_reply and candidate.has_reply) and (candidate.stage == "output" or not self._of_request)

@@ -21,6 +21,7 @@ REASONS = {
     "correction_in_doubt": "Its corrected reply repeats a wrong or doubted reply, or was meant for another verdict",
     "disputed": "It, or a copy with the same prompt and reply, waits for an adjudicator or was erased undecided",
     "earlier_reply_wrong": "An earlier reply in the conversation is wrong or in doubt, and would be trained on too",
+    "same_request": "Another item with the same request and label gives the row",
     "unreliable": "Reviewers do not agree well enough in its category",
     "no_pair": "No opposite reply to the same conversation",
     "is_a_pair": "A pair of replies, which only the preference formats take",
