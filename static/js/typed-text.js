@@ -17,7 +17,7 @@
   const keep = (typed) => withStorage((storage) => (typed ? storage.setItem(NAME, JSON.stringify(typed)) : storage.removeItem(NAME)));
 
   window.addEventListener("submit", ({ defaultPrevented, target: form }) => {
-    if (defaultPrevented || form.method !== "post" || !notice) return;
+    if (defaultPrevented || form.method !== "post" || !notice || "keepsOwnText" in form.dataset) return;
     const fields = textFields(form);
     const changes = fields
       .map((field) => ({ name: field.name, nth: fields.filter(({ name }) => name === field.name).indexOf(field), was: field.defaultValue, now: field.value }))

@@ -31,6 +31,7 @@ def test_a_lead_edits_without_yaml_and_loses_nothing_when_the_sign_in_expires(
     page.context.add_cookies([{"name": name, "value": client_for(lead).cookies[name].value, "url": live_server.url}])
     page.goto(EDIT)
     assert serious_accessibility_faults(page) == []
+    expect(page.locator("#unsaved-text")).to_have_count(0, timeout=2000)
     page.get_by_role("button", name="Bring them back").click()
     page.get_by_role("group", name="Cannot tell").get_by_label("Name").press("Enter")
     expect(page.locator("ins").first).to_have_text("could hurt someone")
