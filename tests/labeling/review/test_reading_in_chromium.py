@@ -122,3 +122,15 @@ def test_on_a_phone_the_lists_and_the_adjudication_desk_fit(
     expect(page.locator(".judged .speaker")).to_be_in_viewport()
     assert fits(page)
     assert page.locator(".evidence").evaluate("part => part.scrollWidth <= part.clientWidth")
+
+
+def test_on_a_phone_the_top_bar_fits_a_long_name_and_names_the_project(project, reviewer_a, page_for):
+    reviewer_a.display_name = "A reviewer with a rather long name"
+    reviewer_a.save()
+    page = page_for(reviewer_a, **PHONE)
+
+    for path in ("review/", "history/"):
+        page.goto(f"/p/clinic/{path}")
+        expect(page.get_by_role("button", name="Sign out")).to_be_in_viewport(ratio=1, timeout=3000)
+    assert fits(page)
+    assert page.locator(".topbar-project").evaluate("name => name.scrollWidth <= name.clientWidth")
