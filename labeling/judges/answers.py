@@ -51,7 +51,7 @@ def read_completion(body: bytes, questions: Sequence[Question]) -> Reply:
 def _answers(given: dict[str, object], questions: Sequence[Question]) -> dict[str, str]:
     answers: dict[str, AnswerValue] = {}
     for question in questions:
-        if question.applies(answers, has_reply=True):
+        if question.applies(answers, has_reply=True, is_pair=True):
             answers[question.key] = clean_value(question, given[question.key])
     return {key: encode(value) for key, value in answers.items()}
 

@@ -20,6 +20,8 @@ CHARACTERS_PER_TOKEN = 4
 USUAL_ANSWER_TOKENS = 100
 # Without reasoning and ids, which the person in the conversation never saw.
 _SENT = ("role", "content", "tool_calls", "omitted")
+# An item has a reply, is a pair, or is a request alone.
+_SHAPES = ((True, False), (False, True), (False, False))
 
 
 @dataclass(frozen=True)
@@ -36,7 +38,7 @@ class Request:
         return (len(self.instructions) + len(self.transcript)) // CHARACTERS_PER_TOKEN + USUAL_ANSWER_TOKENS
 
 
-def asked_of(rubric: Rubric, keys: Collection[str], *, has_reply: bool = True) -> list[Question]:
+def asked_of(rubric: Rubric, keys: Collection[str], *, has_reply: bool = True, is_pair: bool = True) -> list[Question]:
     """The named questions that the rubric still has, with those that they depend on."""
     wanted = set(keys)
     for question in reversed(rubric.questions):
@@ -44,7 +46,8 @@ def asked_of(rubric: Rubric, keys: Collection[str], *, has_reply: bool = True) -
             wanted |= question.when.keys()
     asked: dict[str, Question] = {}
     for question in rubric.questions_with_options:
-        if question.key in wanted and (has_reply or not question.needs_reply) and question.when.keys() <= asked.keys():
+        fits = question.fits(has_reply=has_reply, is_pair=is_pair)
+        if question.key in wanted and fits and question.when.keys() <= asked.keys():
             asked[question.key] = question
     return list(asked.values())
 
@@ -53,23 +56,27 @@ def policy_of(project: Project, rubric: Rubric) -> str:
     return policy(rubric, _masking_examples(project))
 
 
-def instructions_of(judge: Judge, rubric: Rubric, *, has_reply: bool = True) -> str:
+def instructions_of(judge: Judge, rubric: Rubric, *, has_reply: bool = True, is_pair: bool = True) -> str:
     quote = _masking_examples(judge.project) if judge.masks else str
-    questions = asked_of(rubric, judge.questions, has_reply=has_reply)
+    questions = asked_of(rubric, judge.questions, has_reply=has_reply, is_pair=is_pair)
     return judge_instructions(rubric, questions, quote, with_precedents=bool(judge.precedents))
 
 
 class Prompter:
     def __init__(self, judge: Judge, rubric: Rubric) -> None:
         self._judge = judge
-        self._questions = {each: asked_of(rubric, judge.questions, has_reply=each) for each in (True, False)}
-        self._instructions = {each: instructions_of(judge, rubric, has_reply=each) for each in (True, False)}
-        self._precedents = Precedents(judge, self._questions[True]) if judge.precedents else None
+        self._questions = {
+            (reply, pair): asked_of(rubric, judge.questions, has_reply=reply, is_pair=pair) for reply, pair in _SHAPES
+        }
+        self._instructions = {
+            (reply, pair): instructions_of(judge, rubric, has_reply=reply, is_pair=pair) for reply, pair in _SHAPES
+        }
+        self._precedents = Precedents(judge, asked_of(rubric, judge.questions)) if judge.precedents else None
 
     def requests(self, item_ids: Collection[int]) -> list[Request]:
         """Reads the items afresh, so that one which has been erased or set aside since the run began is left out."""
         items = Item.objects.filter(pk__in=among(item_ids)).ratable().select_related("text").order_by("pk")
-        askable = [item for item in items if self._questions[item.has_reply]]
+        askable = [item for item in items if self._questions[item.has_reply, item.is_pair]]
         beside = self._precedents.of(askable) if self._precedents else {}
         others = {other.pk: other for found in beside.values() for other in found}
         decided = self._precedents.answers(list(others)) if self._precedents else {}
@@ -78,7 +85,7 @@ class Prompter:
             shown = [other.pk for other in beside.get(item.pk, ())]
             precedents = {"precedents": [quoted[pk] | {"answers": decided[pk]} for pk in shown]} if shown else {}
             transcript = json.dumps(precedents | quoted[item.pk], ensure_ascii=False)
-            asked = self._questions[item.has_reply], self._instructions[item.has_reply]
+            asked = self._questions[item.has_reply, item.is_pair], self._instructions[item.has_reply, item.is_pair]
             requests.append(Request(item.pk, *asked, transcript, shown))
         return requests
 
@@ -90,12 +97,14 @@ class Prompter:
 
 def _as_data(item: Item, marks: Sequence[Mark] | None) -> dict[str, object]:
     messages = item.text.messages if marks is None else mask_messages(item.text.messages, marks)
-    turns = [{key: value for key, value in turn.items() if key in _SENT} for turn in messages[: item.judged_turn + 1]]
+    turns = [{key: value for key, value in turn.items() if key in _SENT} for turn in messages]
     sources = [
         {key: text if marks is None else mask(text, marks) for key, text in source.items() if key != "url"}
         for source in item.text.sources
     ]
-    return {"sources": sources, "conversation": turns} if sources else {"conversation": turns}
+    data: dict[str, object] = {"sources": sources} if sources else {}
+    data["conversation"] = turns[: item.judged_turn + 1]
+    return data | ({"reply_a": turns[-2], "reply_b": turns[-1]} if item.is_pair else {})
 
 
 def _masking_examples(project: Project) -> Quote:

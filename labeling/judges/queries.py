@@ -4,6 +4,7 @@ from typing import Any
 
 from django.db.models import Count, Exists, OuterRef, Q, QuerySet, Sum
 
+from labeling.helpers.asking import fitting
 from labeling.judges.prompts import Prompter, asked_of
 from labeling.models import Item, Judge, JudgeReply, JudgeRun, ModelLabel
 from rubrics.queries import current_version
@@ -43,7 +44,7 @@ def askable(judge: Judge, rubric: Rubric) -> QuerySet[Item]:
     if not asked_of(rubric, judge.questions):
         raise InputError(f"The rubric has none of the questions of {judge} any more. Add another judge.")
     items = Item.objects.of(judge.project).ratable()
-    return items if asked_of(rubric, judge.questions, has_reply=False) else items.filter(has_reply=True)
+    return items.filter(fitting(each for each in asked_of(rubric, judge.questions) if not each.when))
 
 
 def is_due(judge: Judge, *, retry: bool = False) -> Q:
