@@ -7,7 +7,7 @@ from django.utils.text import Truncator
 
 from labeling.discussion.meetings import MOST_CASES
 from labeling.discussion.threads import LONGEST_POST
-from labeling.models import MeetingCase, Thread
+from labeling.models import Item, MeetingCase, Thread
 from rubrics.schema import AnswerValue, Rubric
 
 
@@ -58,10 +58,10 @@ class MeetingForm(forms.Form):
 class AnswersForm(forms.Form):
     """The rubric's questions for one case. Those that the other answers rule out are dropped."""
 
-    def __init__(self, rubric: Rubric, has_reply: bool, data: QueryDict | None, **options: Any) -> None:
+    def __init__(self, rubric: Rubric, item: Item, data: QueryDict | None, **options: Any) -> None:
         super().__init__(data, **options)
-        self.questions = [each for each in rubric.questions_with_options if has_reply or not each.needs_reply]
-        self.has_reply = has_reply
+        self._shape = {"has_reply": item.has_reply, "is_pair": item.is_pair}
+        self.questions = [each for each in rubric.questions_with_options if each.fits(**self._shape)]
         for question in self.questions:
             several = question.kind.takes_several
             conditions = (
@@ -81,7 +81,7 @@ class AnswersForm(forms.Form):
         given: dict[str, AnswerValue] = {}
         for question in self.questions:
             value = self.cleaned_data[f"answer.{question.key}"]
-            if value != "" and question.applies(given, has_reply=self.has_reply):
+            if value != "" and question.applies(given, **self._shape):
                 given[question.key] = value
         return given
 

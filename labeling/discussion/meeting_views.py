@@ -102,7 +102,7 @@ def _act(request: PageRequest, meeting: Meeting, case: MeetingCase | None) -> No
 
 
 def _answers(request: PageRequest, case: MeetingCase | None, prefix: str | None) -> dict[str, Any]:
-    form = case and AnswersForm(case.meeting.version.rubric, case.item.has_reply, request.POST, prefix=prefix)
+    form = case and AnswersForm(case.meeting.version.rubric, case.item, request.POST, prefix=prefix)
     return form.answers() if form and form.is_valid() else {}
 
 
@@ -114,12 +114,12 @@ def _case_context(request: PageRequest, case: MeetingCase, yours: dict[str, str]
     initial = {f"answer.{key}": decode(rubric.question(key), value) for key, value in yours.items()}
     context: dict[str, Any] = {
         "item": item,
-        "answers": AnswersForm(rubric, item.has_reply, None if recording else sent, initial=initial),
+        "answers": AnswersForm(rubric, item, None if recording else sent, initial=initial),
     }
     if case.revealed_at:
         context["seen"] = stamp(item)
         history = read_history(request.user, item, with_names=request.project.show_reviewer_names)
         context["comparison"] = compare(rubric, item, history)
         context["outcome"] = OutcomeForm(recording)
-        context["decision"] = AnswersForm(rubric, item.has_reply, recording, initial=initial, prefix="decide")
+        context["decision"] = AnswersForm(rubric, item, recording, initial=initial, prefix="decide")
     return context

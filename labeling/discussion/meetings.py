@@ -150,7 +150,7 @@ def _cleaned(case: MeetingCase, answers: Mapping[str, object]) -> dict[str, str]
     rubric = case.meeting.version.rubric
     asked = [question.key for question in rubric.questions_with_options]
     try:
-        cleaned = clean_answers(rubric, answers, has_reply=case.item.has_reply, asked=asked)
+        cleaned = clean_answers(rubric, answers, has_reply=case.item.has_reply, is_pair=case.item.is_pair, asked=asked)
     except AnswerError as error:
         raise InputError(str(error)) from error
     return {key: encode(value) for key, value in cleaned.items()}

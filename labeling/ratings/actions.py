@@ -43,6 +43,8 @@ def store_rating(
     fills_a_place = rating.supersedes_id is None and standing != Standing.SURPLUS
     rating.save()
     repeats = _already_counted(rating) if standing == Standing.COUNTED and rated_elsewhere else set()
+    if seat.request_from and standing == Standing.COUNTED:
+        repeats |= {key for key in answers if not rubric.question(key).needs_reply}
     if rating.supersedes_id:
         _supersede(rating.supersedes_id, standing)
     votes = seat.round.settles_labels and not seat.is_gold and standing not in _WITHOUT_A_VOTE

@@ -22,6 +22,7 @@ _WAITING_LABELS = {
     "reported": "Reported by you as broken",
     "opted_out": "In categories that you opted out of",
     "answers_seen": "Whose answers you have opened",
+    "other_groups": "Kept for another group of reviewers",
     "paused": "In paused rounds",
     "rated_by_you": "Rated by you, waiting for others",
 }
@@ -39,6 +40,7 @@ class Waiting(NamedTuple):
     paused: int = 0
     rated_by_you: int = 0
     is_partial: bool = False  # there were too many to count
+    other_groups: int = 0
 
     @property
     def described(self) -> list[tuple[str, int]]:
@@ -70,6 +72,7 @@ def waiting_items(reviewer: User, project: Project, round_id: int | None = None)
             WHEN {survey.passed_by_me("'broken'")} THEN 'reported'
             WHEN {survey.passed_by_me("'skipped'")} THEN 'skipped'
             WHEN s.taken >= s.places AND NOT {survey.passed_by_me("'live'")} THEN 'held_by_others'
+            WHEN {survey.KEPT_FOR_OTHERS} THEN 'other_groups'
             ELSE 'available' END AS reason
         FROM labeling_round r JOIN labeling_rounditem s ON s.round_id = r.id
         WHERE r.state IN ('open', 'paused') AND {survey.MY_ROUNDS} AND s.rated < s.places

@@ -13,7 +13,7 @@ from labeling.helpers.clock import changing_labels
 from labeling.models import Claim, Import, Rating, Round, RoundItem
 from labeling.models.rounds import back_of_the_line
 from labeling.review.ordering import Lane, Offer, rank
-from labeling.review.survey import survey
+from labeling.review.survey import is_kept_for_others, survey
 from workspace.access import Permission, require
 from workspace.audit.actions import audit
 from workspace.db import execute
@@ -87,7 +87,10 @@ def _keep(project: Project, claim_id: int, round_id: int | None) -> Claim | None
 def _take_first_free(actor: User, project: Project, ranked: Sequence[Offer], surveyed_at: float) -> Claim | None:
     with transaction.atomic():
         locked = (_lock_free_seat(seat=offer.seat_id, reviewer=actor.pk) for offer in ranked)
-        seat = next(filter(None, locked), None)
+        free = (
+            each for each in locked if each and not (each.round.keeps_places and is_kept_for_others(actor, each.pk))
+        )
+        seat = next(free, None)
         if seat is None:
             return None
         seat.taken += 1

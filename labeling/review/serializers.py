@@ -108,6 +108,7 @@ class WaitingSerializer(serializers.Serializer[Any]):
     reported = serializers.IntegerField()
     opted_out = serializers.IntegerField()
     answers_seen = serializers.IntegerField()
+    other_groups = serializers.IntegerField()
     paused = serializers.IntegerField()
     rated_by_you = serializers.IntegerField()
     is_partial = serializers.BooleanField(help_text="There were too many to count, so these are lower bounds.")

@@ -39,6 +39,21 @@ RATABLE = """(
     WHERE item.id = s.item_id AND source.state = 'committed'
         AND NOT item.is_broken AND NOT item.is_example AND item.erased_at IS NULL
 ) > 0"""
+_CATEGORY = "(SELECT category FROM labeling_item WHERE id = s.item_id)"
+_MEMBERS = "SELECT user_id FROM labeling_reviewergroup_members WHERE reviewergroup_id = kept.group_id"
+# Every free place is kept for a group that this reviewer is not in.
+KEPT_FOR_OTHERS = f"""(r.keeps_places AND s.places - s.taken <= (
+    SELECT coalesce(sum(CASE WHEN lacking > 0 THEN lacking ELSE 0 END), 0) FROM (
+        SELECT kept.places - (
+            SELECT count(*) FROM labeling_claim held
+            WHERE held.round_item_id = s.id AND held.state IN ('live', 'rated') AND held.reviewer_id IN ({_MEMBERS})
+        ) AS lacking
+        FROM labeling_keptplaces kept
+        WHERE kept.round_id = r.id AND %(me)s NOT IN ({_MEMBERS}) AND kept.category = coalesce((
+            SELECT max(category) FROM labeling_keptplaces WHERE round_id = r.id AND category = {_CATEGORY}
+        ), '')
+    ) wanted
+))"""
 
 _RESUME = """coalesce((
     SELECT latest.{column} FROM labeling_claim latest
@@ -86,6 +101,16 @@ def survey(reviewer: User, project: Project, round_id: int | None, *, resume: bo
     return found
 
 
+def is_kept_for_others(reviewer: User, seat_id: int) -> bool:
+    """Asked again under the lock, since a colleague of the same group may have taken its place meanwhile."""
+    rows = "labeling_rounditem s JOIN labeling_round r ON r.id = s.round_id"
+    with connection.cursor() as cursor:
+        cursor.execute(
+            f"SELECT {KEPT_FOR_OTHERS} FROM {rows} WHERE s.id = %(seat)s", {"me": reviewer.pk, "seat": seat_id}
+        )
+        return bool(cursor.fetchone()[0])
+
+
 def passed_by_me(states: str) -> str:
     # "+ 0" keeps the planner on the item's few claims, and off the reviewer's many.
     return f"""(
@@ -105,7 +130,7 @@ def opted_out(vendor: str) -> str:
 
 def _barred(vendor: str) -> str:
     passed = passed_by_me("'skipped', 'broken'")
-    return " OR ".join([RATED_BY_ME, passed, SEEN_BY_ME, opted_out(vendor), f"NOT {RATABLE}"])
+    return " OR ".join([RATED_BY_ME, passed, SEEN_BY_ME, KEPT_FOR_OTHERS, opted_out(vendor), f"NOT {RATABLE}"])
 
 
 def _revisited_statement(vendor: str) -> str:

@@ -7,6 +7,7 @@ from labeling.helpers.clock import changing_labels
 from labeling.ledger.questions import ask_only_what_is_new
 from labeling.messages import stable_fraction
 from labeling.models import Round, RoundItem, Stratum
+from labeling.rounds.requests import ask_each_request_once
 from labeling.settlement.actions import mark_in_review
 from workspace.db import GrowingTables, among, batched, execute, insert_rows, let_others_write
 
@@ -33,6 +34,8 @@ def add_to_round(
             new = _insert(round, batch, overlap or round.overlap, questions, priority, stratum, is_gold=is_gold)
             if round.kind == Round.Kind.REVIEW and not (questions or is_gold):
                 ask_only_what_is_new(round, new)
+                if round.project.request_once:
+                    ask_each_request_once(round, new)
             if round.settles_labels and not is_gold and round.state != Round.State.CLOSED:
                 mark_in_review(new)
         added += len(new)
