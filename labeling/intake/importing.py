@@ -168,11 +168,11 @@ class FileImport:
         """Returns the batches that are left, which belong to items that people can already see."""
         done = 0
         with tuned_for_hidden_rows():
-            for batch in _in_batches(self.staging.additions(), 4 * LABEL_BATCH):
+            for batch in _in_batches(self.staging.additions(), 8 * LABEL_BATCH):
                 self.progress(done, self.staging.addition_count, "Storing ratings and labels")
                 if own := self._by_import(batch).get(self.record.pk):
                     with writing(self.record):
-                        self.labels.write(own)
+                        self.labels.write(own, are_new=True)
                     self._label_tables.grew_by(len(own))
                     done += sum(map(len, own.values()))
         if done == self.staging.addition_count:

@@ -1,7 +1,7 @@
 """Stores a file's ratings, final labels, model labels and scores. Whatever is already there is left as it is."""
 
 from collections import Counter, defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 from operator import itemgetter
@@ -18,7 +18,7 @@ from labeling.intake.metadata import MetadataAdder
 from labeling.intake.rating_rows import RatingWriter
 from labeling.intake.staging import Addition
 from labeling.models import Answer, FinalLabel, Holding, Import, Item, ModelLabel, Rating, Round, Score
-from labeling.settlement.actions import give_labels, settle
+from labeling.settlement.actions import give_labels, settle, settle_new_items
 from rubrics.models import RubricVersion
 from workspace.db import among
 
@@ -80,15 +80,19 @@ class LabelWriter:
         self._counts.model_labels += len(changes.model_labels)
         self._counts.scores += len(changes.scores)
 
-    def write(self, additions: Mapping[int, list[Addition]]) -> None:
-        """Call inside `changing_labels`."""
+    def write(self, additions: Mapping[int, list[Addition]], *, are_new: bool = False) -> None:
+        """Call inside `changing_labels`. Items that `are_new` came with this import, and have no labels yet."""
         changes, started = self._gather(additions), timezone.now()
         rated = self._ratings.write(changes.ratings)
         self._counts.ratings += len(rated)
         self.metadata.add(changes.metadata)
         if changes.final:
             self._counts.final_labels += give_labels(self._version, changes.final)
-        if touched := {*rated, *changes.final}:
+        touched = {*rated, *changes.final}
+        if are_new and (only_rated := touched - changes.final.keys()):
+            settle_new_items(self._project, self._version, _votes_of(only_rated, changes.ratings))
+            touched -= only_rated
+        if touched:
             settle(self._project, touched, self._version)
         if changes.stated:
             self._count_left_out(changes, started)
@@ -195,7 +199,10 @@ class LabelWriter:
             for rating in addition.ratings:
                 by_author[rating.author].append((rating.time or addition.time, rating))
         for author, own in by_author.items():
-            is_timed = len(own) > 1 and all(time for time, _ in own) and len({time for time, _ in own}) > 1
+            if len(own) == 1:
+                changes.ratings[pk, author] = own[0][1]
+                continue
+            is_timed = all(time for time, _ in own) and len({time for time, _ in own}) > 1
             (_, merged), *later = sorted(own, key=itemgetter(0)) if is_timed else own
             for _, rating in later:
                 again = not merged.answers.keys().isdisjoint(rating.answers)
@@ -203,6 +210,15 @@ class LabelWriter:
                 self.decided_by_time += again and is_timed
                 merged = replace(rating, answers=merged.answers | rating.answers)
             changes.ratings[pk, author] = merged
+
+
+def _votes_of(item_ids: set[int], ratings: Mapping[tuple[int, str], Labels]) -> dict[int, Hashable]:
+    """Each item's ratings, whoever gave them."""
+    given: dict[int, list[tuple[tuple[str, str], ...]]] = {pk: [] for pk in item_ids}
+    for (pk, _), rating in ratings.items():
+        if pk in given:
+            given[pk].append(tuple(zip(rating.answers, map(encode, rating.answers.values()), strict=True)))
+    return {pk: tuple(sorted(own)) for pk, own in given.items()}
 
 
 def _drop_echoes(changes: _Changes, item_ids: list[int]) -> None:

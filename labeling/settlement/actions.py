@@ -7,7 +7,7 @@ These are steps of other actions, which check permission and write the audit row
 import json
 import math
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Hashable, Iterable, Mapping
 from typing import NamedTuple
 
 from django.db import connection
@@ -40,12 +40,28 @@ def settle(project: Project, item_ids: Collection[int], version: RubricVersion |
 
     `version` is the project's current one; pass it to save a query.
     """
-    version = version or current_version(project)
+    _settle(project, version or current_version(project), item_ids, {})
+
+
+def settle_new_items(project: Project, version: RubricVersion, votes: Mapping[int, Hashable]) -> None:
+    """For items with no past: all they have is one imported round's ratings, which `votes` sums up.
+
+    Equal votes end alike, so only one item of each kind is weighed.
+    """
+    first: dict[Hashable, int] = {}
+    replies = Item.objects.filter(pk__in=among(votes)).values_list("pk", "has_reply")
+    like = {pk: first.setdefault((has_reply, votes[pk]), pk) for pk, has_reply in replies}
+    _settle(project, version, first.values(), like)
+
+
+def _settle(project: Project, version: RubricVersion, item_ids: Collection[int], like: Mapping[int, int]) -> None:
     evidence, before = load_evidence(item_ids)
     plans = {
         item_id: plan_item(version.rubric, found, accept_majority=project.accept_majority)
         for item_id, found in evidence.items()
     }
+    for item_id, weighed in like.items():
+        plans[item_id], before[item_id] = plans[weighed], before[weighed]
     added = [_NewLabel(item_id, key, *new) for item_id, plan in plans.items() for key, new in plan.add.items()]
     _replace_labels(version, [label_id for plan in plans.values() for label_id in plan.retire], added)
     if growing := [seat_id for plan in plans.values() for seat_id in plan.ask_one_more]:

@@ -46,6 +46,9 @@ class _Kinds(UserDict[str, JobKind]):
         load_tasks()
         return self.registered
 
+    def __getitem__(self, kind: str) -> JobKind:
+        return self.registered.get(kind) or self.data[kind]
+
 
 JOB_KINDS = _Kinds()
 CHORES: list[tuple[float, Callable[[], object]]] = []

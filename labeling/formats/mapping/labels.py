@@ -94,6 +94,8 @@ class AnswersReader:
         self._skip_unknown = skip_unknown
         questions = rubric.questions if rubric else ()
         self._options = {spelling: Options(q) for q in questions for spelling in (fold(q.key), q.key)}
+        # Most answers are an option's key as it stands, and need none of the reading below.
+        self._plain = {(q.key, key) for q in questions if not q.kind.takes_several for key in q.option_keys}
         self._sources = [
             (
                 question,
@@ -129,9 +131,11 @@ class AnswersReader:
         return everyone
 
     def _add(self, answers: Answers, question: str, cell: object, translate: Callable[[object], object]) -> None:
-        if is_empty(cell):
+        if type(cell) is str and (question, cell) in self._plain and translate(cell) == cell:
+            answers[question] = cell
+        elif is_empty(cell):
             return
-        if question == EVERY:
+        elif question == EVERY:
             if not isinstance(given := structured(cell), dict):
                 raise BadRecord(f"{shown(cell)} must be an object of questions and answers")
             for key, value in given.items():
