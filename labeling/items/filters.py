@@ -21,6 +21,7 @@ from labeling.items.comparing import ComparingFilter
 from labeling.items.fields import DayFilter, NumbersFilter, ScoreFilter, TextsFilter, YesOrNoFilter
 from labeling.items.search import Mentions, MetadataIs
 from labeling.items.verdicts import VerdictFilter
+from labeling.items.text_index import narrowed
 from labeling.models import (
     Answer,
     Claim,
@@ -120,7 +121,7 @@ class ItemFilter(ComparingFilter, VerdictFilter):
         return current_version(self.project).rubric
 
     def mentioning(self, items: Items, name: str, phrase: str) -> Items:
-        return items.filter(Mentions("text__messages", phrase))
+        return narrowed(items, self.project, phrase).filter(Mentions("text__messages", phrase))
 
     def in_rounds(self, items: Items, name: str, numbers: list[int]) -> Items:
         return items.filter(Exists(RoundItem.objects.filter(item=OuterRef("pk"), round__in=numbers, is_gold=False)))
