@@ -20,8 +20,8 @@ from labeling.items import fields
 from labeling.items.comparing import ComparingFilter
 from labeling.items.fields import DayFilter, NumbersFilter, ScoreFilter, TextsFilter, YesOrNoFilter
 from labeling.items.search import Mentions, MetadataIs
-from labeling.items.verdicts import VerdictFilter
 from labeling.items.text_index import narrowed
+from labeling.items.verdicts import VerdictFilter
 from labeling.models import (
     Answer,
     Claim,
