@@ -1,8 +1,9 @@
 """Revealing masked text, and marking words as personal data."""
 
+from django.db.models import Q
 from django.shortcuts import get_object_or_404
 
-from labeling.models import Claim, Item, PersonalDataMark
+from labeling.models import Claim, Disclosure, Item, MeetingCase, PersonalDataMark
 from labeling.personal_data import KINDS
 from labeling.review.submissions import Words, checked_words
 from labeling.revision.requoting import changing_marks
@@ -13,12 +14,14 @@ from workspace.models import Project, User
 
 
 def readable_item(actor: User, project: Project, item_id: int) -> Item:
-    """Any item for an adjudicator or a lead. For a reviewer, one that the queue has given them."""
+    """Any item for an adjudicator or a lead. For a reviewer, one that the queue, a thread or a meeting has shown."""
     items = Item.objects.of(project).select_related("text")
     if not can(actor, Permission.ADJUDICATE, project):
         require(actor, Permission.REVIEW, project)
         given = Claim.objects.filter(round_item__item=item_id, reviewer=actor)
-        items = items.filter(pk__in=given.values("round_item__item"))
+        seen = Disclosure.objects.filter(item=item_id, user=actor).values("item")
+        in_meeting = MeetingCase.objects.filter(item=item_id, meeting__people=actor).values("item")
+        items = items.filter(Q(pk__in=given.values("round_item__item")) | Q(pk__in=seen) | Q(pk__in=in_meeting))
     return get_object_or_404(items, pk=item_id)
 
 

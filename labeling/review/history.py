@@ -50,6 +50,15 @@ def own_ratings(actor: User, project: Project, before: int | None = None) -> His
 
 def differences(actor: User, project: Project, before: int | None = None) -> HistoryPage:
     """Ratings that a decision differs from, whichever came first. Reading them counts as seeing others' answers."""
+    found = list(differing_ratings(actor, project, before)[: PAGE_SIZE + 1])
+    item_ids = [rating.item_id for rating in found[:PAGE_SIZE]]
+    disclose(actor, project, Item.objects.filter(pk__in=item_ids))
+    labels = FinalLabel.objects.current().filter(item__in=item_ids, decision__isnull=False)
+    by_question = {(label.item_id, label.question): label for label in labels.select_related("decision", "version")}
+    return _page(actor, project, found, by_question)
+
+
+def differing_ratings(actor: User, project: Project, before: int | None = None) -> QuerySet[Rating]:
     decided = FinalLabel.objects.current().filter(item=OuterRef("item"), question=OuterRef("question"))
     against = decided.filter(decision__isnull=False).exclude(value=OuterRef("mapped_value"))
     overruled = Answer.objects.filter(Exists(against))
@@ -59,12 +68,7 @@ def differences(actor: User, project: Project, before: int | None = None) -> His
     )
     # Decisions are few, so this spares most ratings the conditions above.
     ratings = ratings.filter(item__in=Decision.objects.values("item"))
-    found = list(ratings.exclude(round_item__round__kind__in=[Round.Kind.TRIAL, Round.Kind.PRACTICE])[: PAGE_SIZE + 1])
-    item_ids = [rating.item_id for rating in found[:PAGE_SIZE]]
-    disclose(actor, project, Item.objects.filter(pk__in=item_ids))
-    labels = FinalLabel.objects.current().filter(item__in=item_ids, decision__isnull=False)
-    by_question = {(label.item_id, label.question): label for label in labels.select_related("decision", "version")}
-    return _page(actor, project, found, by_question)
+    return ratings.exclude(round_item__round__kind__in=[Round.Kind.TRIAL, Round.Kind.PRACTICE])
 
 
 def ratings_to_show(actor: User, project: Project) -> QuerySet[Rating]:
