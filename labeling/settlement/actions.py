@@ -40,7 +40,10 @@ def settle(project: Project, item_ids: Collection[int], version: RubricVersion |
 
     `version` is the project's current one; pass it to save a query.
     """
-    _settle(project, version or current_version(project), item_ids, {})
+    version = version or current_version(project)
+    # A label is shared one step, so the followers have none of their own to pass on.
+    if followers := _settle(project, version, item_ids, {}):
+        _settle(project, version, followers, {})
 
 
 def settle_new_items(project: Project, version: RubricVersion, votes: Mapping[int, Hashable]) -> None:
@@ -48,13 +51,17 @@ def settle_new_items(project: Project, version: RubricVersion, votes: Mapping[in
 
     Equal votes end alike, so only one item of each kind is weighed.
     """
+    if project.deciding_groups.exists():  # then it matters whose the votes are
+        settle(project, votes.keys(), version)
+        return
     first: dict[Hashable, int] = {}
-    replies = Item.objects.filter(pk__in=among(votes)).values_list("pk", "has_reply")
-    like = {pk: first.setdefault((has_reply, votes[pk]), pk) for pk, has_reply in replies}
+    replies = Item.objects.filter(pk__in=among(votes)).values_list("pk", "has_reply", "is_pair")
+    like = {pk: first.setdefault((*shape, votes[pk]), pk) for pk, *shape in replies}
     _settle(project, version, first.values(), like)
 
 
-def _settle(project: Project, version: RubricVersion, item_ids: Collection[int], like: Mapping[int, int]) -> None:
+def _settle(project: Project, version: RubricVersion, item_ids: Collection[int], like: Mapping[int, int]) -> set[int]:
+    """Returns the items that take their labels on the request from these."""
     evidence, before = load_evidence(item_ids)
     plans = {
         item_id: plan_item(version.rubric, found, accept_majority=project.accept_majority)
@@ -73,6 +80,7 @@ def _settle(project: Project, version: RubricVersion, item_ids: Collection[int],
             moved[plan.state].append(item_id)
     for state, ids in moved.items():
         Item.objects.filter(pk__in=ids).update(state=state)
+    return {follower for found in evidence.values() for follower in found.followers}
 
 
 def settle_in_batches(project: Project, items: QuerySet[Item]) -> None:

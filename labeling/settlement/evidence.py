@@ -10,9 +10,9 @@ from django.db import connection
 from labeling.models import Round
 from labeling.settlement.plan import Evidence, Label, Seat, Vote
 
-_ITEM, _VOTE, _SEAT, _LABEL = range(4)
+_ITEM, _VOTE, _SEAT, _LABEL, _SHARED, _FOLLOWER = range(6)
 
-# Each row carries its own fields as a JSON array, since the four kinds have different columns.
+# Each row carries its own fields as a JSON array, since the kinds have different columns.
 _STATEMENT = f"""
     SELECT {_ITEM}, item.id, item.id, {{array}}(
         item.has_reply, item.is_pair, item.erased_at, item.state, CAST(dispute.reasons AS text), dispute.spread
@@ -22,7 +22,12 @@ _STATEMENT = f"""
     UNION ALL
     SELECT {_VOTE}, answer.id, answer.item_id, {{array}}(
         answer.question, answer.mapped_value, answer.reviewer_id, answer.round_id,
-        answer.votes, rating.unsure, rating.created_at
+        answer.votes, rating.unsure, rating.created_at, (
+            SELECT count(member.id) FROM labeling_decidinggroup deciding
+                LEFT JOIN labeling_reviewergroup_members member
+                ON member.reviewergroup_id = deciding.group_id AND member.user_id = answer.reviewer_id
+            WHERE deciding.project_id = answer.project_id AND deciding.question = answer.question GROUP BY deciding.id
+        )
     )
     FROM labeling_answer answer
         JOIN labeling_rating rating ON rating.id = answer.rating_id
@@ -46,6 +51,13 @@ _STATEMENT = f"""
     SELECT {_LABEL}, label.id, label.item_id, {{array}}(label.question, label.value, label.basis, label.created_at)
     FROM labeling_finallabel label
     WHERE label.item_id IN ({{ids}}) AND label.retired_at IS NULL
+    UNION ALL
+    SELECT {_SHARED}, label.id, seat.item_id, {{array}}(label.question, label.value)
+    FROM labeling_rounditem seat JOIN labeling_finallabel label ON label.item_id = seat.request_from
+    WHERE seat.item_id IN ({{ids}}) AND label.retired_at IS NULL AND label.basis <> 'shared'
+    UNION ALL
+    SELECT {_FOLLOWER}, seat.id, seat.request_from, {{array}}(seat.item_id)
+    FROM labeling_rounditem seat WHERE seat.request_from IN ({{ids}})
 """
 
 
@@ -67,11 +79,15 @@ def load_evidence(item_ids: Collection[int]) -> tuple[dict[int, Evidence], dict[
             before[item_id] = Before(state, reasons, spread)
             erased |= {item_id} if erased_at else set()
         elif kind == _VOTE:
-            question, value, reviewer_id, round_id, counts, unsure, at = fields
+            question, value, reviewer_id, round_id, counts, unsure, at, decides = fields
             vote = Vote(question, value, reviewer_id, round_id, bool(counts), bool(unsure), datetime.fromisoformat(at))
-            evidence[item_id].votes.append(vote)
+            evidence[item_id].votes.append(vote if decides is None else vote._replace(decides=bool(decides)))
         elif kind == _SEAT:
             evidence[item_id].seats.append(_seat(row_id, fields, is_erased=item_id in erased))
+        elif kind == _SHARED:
+            evidence[item_id].shared[fields[0]] = fields[1]
+        elif kind == _FOLLOWER:
+            evidence[item_id].followers += fields
         else:
             question, value, basis, at = fields
             evidence[item_id].labels[question] = Label(row_id, value, basis, datetime.fromisoformat(at))
@@ -85,7 +101,7 @@ def _rows(item_ids: Collection[int]) -> list[tuple[int, int, int, list[Any]]]:
         return []
     array = "json_build_array" if connection.vendor == "postgresql" else "json_array"
     with connection.cursor() as cursor:
-        cursor.execute(_STATEMENT.format(array=array, ids=", ".join(["%s"] * len(ids))), ids * 4)
+        cursor.execute(_STATEMENT.format(array=array, ids=", ".join(["%s"] * len(ids))), ids * 6)
         rows = cursor.fetchall()
     # psycopg has already parsed the JSON.
     return sorted((*keys, orjson.loads(data) if isinstance(data, str) else data) for *keys, data in rows)

@@ -19,6 +19,7 @@ class Vote(NamedTuple):
     counts: bool  # False for a surplus, a corrected or a trial's answer, which can only raise a never-event
     unsure: bool
     at: datetime
+    decides: bool | None = None  # where a group decides the question, whether the reviewer is in it
 
 
 class Seat(NamedTuple):
@@ -59,6 +60,9 @@ class Evidence:
     votes: list[Vote] = field(default_factory=list)  # oldest first
     seats: list[Seat] = field(default_factory=list)
     labels: dict[str, Label] = field(default_factory=dict)
+    # Where a round asked about its request on another item: that item's labels. And the items that take this one's.
+    shared: dict[str, str] = field(default_factory=dict)
+    followers: list[int] = field(default_factory=list)
     is_pair: bool = False
 
 
@@ -128,12 +132,20 @@ class _Planner:
         if self.in_progress & question.when.keys():
             self.in_progress.add(question.key)
             return None
+        if not votes and (shared := self._shared(question)):
+            return shared
         seats = self._seats_behind(question, votes)
         if any(seat.is_waiting for seat in seats):
             outcome = self._meanwhile(question, all_votes, seats, kept)
             self.in_progress |= set() if outcome else {question.key}
             return outcome
         return self._count(question, votes, seats) if _are_enough(question, votes, seats) else None
+
+    def _shared(self, question: Question) -> tuple[str, str] | None:
+        is_asked = any(seat.is_waiting and question.key in seat.asked for seat in self.evidence.seats)
+        if question.needs_reply or is_asked or question.key not in self.evidence.shared:
+            return None
+        return self.evidence.shared[question.key], "shared"
 
     def _meanwhile(
         self, question: Question, all_votes: list[Vote], seats: list[Seat], kept: tuple[str, str] | None
@@ -152,11 +164,16 @@ class _Planner:
         if not votes or (question.when and len(votes) == 1 and any(seat.rated > 1 for seat in seats)):
             self._dispute(question, Reason.UNANSWERED, votes)
             return None
+        if by_group := votes[0].decides is not None:
+            if not any(vote.decides for vote in votes):
+                self._dispute(question, Reason.NO_DECIDER, votes)
+                return None
+            votes = [vote for vote in votes if vote.decides]
         if len(votes) == 1 and votes[0].unsure:
             self._dispute(question, Reason.UNSURE, votes)
             return None
         if agreed := consensus(question, [vote.value for vote in votes], accept_majority=self.accept_majority):
-            return agreed
+            return (agreed[0], "group") if by_group else agreed
         can_grow = {
             seat.id for seat in seats if seat.extra_reviewer and not seat.closed and seat.places == seat.overlap
         }
