@@ -17,6 +17,7 @@ FEATURES = [
     "labeling.calibration",
     "labeling.adjudication",
     "labeling.browser",
+    "labeling.finding",
     "labeling.agreement",
     "labeling.revision",
     "labeling.ledger",

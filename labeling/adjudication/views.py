@@ -11,6 +11,7 @@ from django_htmx.http import HttpResponseClientRedirect
 
 from labeling.adjudication import actions, queries, referrals
 from labeling.adjudication.desk import case_context
+from labeling.finding.precedents import contradiction_in_words, precedents_for
 from labeling.helpers.blindness import still_to_rate
 from labeling.items.actions import give_up_rating
 from labeling.items.queries import item_or_404, number_in
@@ -70,7 +71,8 @@ def decide(request: PageRequest, project: Project, item_id: int) -> HttpResponse
         seen=request.GET.get("seen", ""),
         sent_before=[(each.get("reason", ""), each.get("cause", "")) for each in sent_before(data)],
     )
-    return _go_on(request, item, "Your decision is saved.", decided=item)
+    status = f"Your decision is saved. {contradiction_in_words(request.user, item)}".rstrip()
+    return _go_on(request, item, status, decided=item)
 
 
 @project_page(Permission.ADJUDICATE)
@@ -185,7 +187,7 @@ def _show_next(request: PageRequest, extra: dict[str, Any] | None = None) -> Htt
 def _show(request: PageRequest, item: Item, extra: dict[str, Any]) -> HttpResponse:
     if Item.objects.filter(still_to_rate(request.user, item.project), pk=item.pk).exists():
         return _render(request, "labeling/adjudication/_still_to_rate.html", {"item": item, **extra})
-    context = case_context(request.user, item)
+    context = case_context(request.user, item) | {"precedents": precedents_for(request.user, item)}
     return _render(request, "labeling/adjudication/_case.html", context | extra)
 
 

@@ -54,6 +54,15 @@ def change_items(
     return run(actor, project, "items.change", title, params)
 
 
+def categorise(actor: User, project: Project, items: QuerySet[Item], category: str) -> int:
+    """Sets the category of a few thousand items at most, at once. Returns how many changed."""
+    require(actor, Permission.MANAGE, project)
+    category = storable(category).strip()
+    if not 0 < len(category) <= 200:
+        raise InputError("A category has from 1 to 200 characters.")
+    return _set_category(actor, project, items, _as_in_use(project, category, {}))
+
+
 def newest_item(project: Project) -> int:
     return Item.objects.filter(project=project).order_by("-pk").values_list("pk", flat=True).first() or 0
 

@@ -90,11 +90,11 @@ def _standing_of(rating: Rating) -> Answer.Standing:
     if seat.rated >= seat.places:
         return Standing.SURPLUS
     if seat.rated >= seat.overlap:
-        return Standing.TIE_BREAK
+        return Standing.SECOND_READING if seat.is_doubted else Standing.TIE_BREAK
     picked_for_its_answers = seat.round.kind == Round.Kind.RELABEL and seat.round.selection != Round.Selection.ALL
     if seat.round.selection == Round.Selection.DISPUTED or picked_for_its_answers:
         return Standing.TARGETED
-    return Standing.COUNTED
+    return Standing.PICKED if seat.round.pick else Standing.COUNTED
 
 
 def _supersede(rating_id: int, new_standing: Answer.Standing) -> None:

@@ -14,6 +14,7 @@ from labeling.models import Claim, Import, Rating, Round, RoundItem
 from labeling.models.rounds import back_of_the_line
 from labeling.review.ordering import Lane, Offer, rank
 from labeling.review.survey import is_kept_for_others, survey
+from labeling.rounds.picking import feed_for_a_reviewer
 from workspace.access import Permission, require
 from workspace.audit.actions import audit
 from workspace.db import execute
@@ -45,6 +46,8 @@ def claim_next(actor: User, project: Project, round_id: int | None = None) -> Cl
                 continue  # this reviewer's other request, or someone else's, got there first
         elif resume:
             resume = False  # look once more from the start, for anything that was added or freed behind us
+            continue
+        elif feed_for_a_reviewer(project):
             continue
         else:
             return None

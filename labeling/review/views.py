@@ -11,6 +11,7 @@ from django.urls import reverse
 from django.views.decorators.http import require_GET, require_POST
 
 from labeling.calibration.feedback import practice_feedback
+from labeling.finding.precedents import precedents_for_reviewer
 from labeling.models import Claim, Rating, Round
 from labeling.review import actions
 from labeling.review.desk import answers_of, appeal_of, machine_signals, questions_for, rubric_notice
@@ -187,6 +188,7 @@ def _show(request: PageRequest, claim: Claim, extra: dict[str, Any]) -> HttpResp
         "appeal": appeal_of(claim),
         "notice": None if rating else rubric_notice(request.user, claim),
         "feedback": None,
+        "precedents": precedents_for_reviewer(claim),
         "signals": machine_signals(project, item, rubric),
         "markdown": request.COOKIES.get("doubleread_markdown") == "1",
         **extra,

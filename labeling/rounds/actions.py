@@ -12,9 +12,12 @@ from labeling.rounds.appeals import leave_appeals_where_they_went, pass_on_appea
 from labeling.rounds.handover import closed_at, leave_to_others
 from labeling.rounds.lending import give_back, lend_to_trials
 from labeling.rounds.moving import move_round
+from labeling.rounds.picking import first_items
 from labeling.rounds.plan import WEEK, RoundPlan, build_round, check_overlap, check_reviewers
 from labeling.rounds.sampling import candidates
 from labeling.rounds.standing import missed_by, take_in
+from labeling.similarity.actions import embed_now
+from labeling.similarity.queries import require_learner, waiting_count
 from rubrics.queries import current_version
 from workspace.access import Permission, require
 from workspace.audit.actions import audit
@@ -27,6 +30,7 @@ from workspace.text import storable
 
 # Work on more items than this goes to a job.
 AT_ONCE = 5000
+EMBEDDED_AT_ONCE = 200
 
 State = Round.State
 
@@ -45,6 +49,10 @@ def open_round(
     at_once = items is not None or not Item.objects.filter(project=project)[AT_ONCE:].exists()
     if not (plan.standing or pool.exists()):
         raise InputError(why_no_items(round))
+    if round.pick and (wait or waiting_count(require_learner(project)) <= EMBEDDED_AT_ONCE):
+        embed_now(actor, require_learner(project))
+    if at_once:
+        pool = first_items(round, pool)
     with changing_labels(project):
         if plan.only_new and project.rounds.filter(state=State.PREPARING, kind=Round.Kind.REVIEW).exists():
             raise ConflictError("Another round is still choosing its items. Try again when it is open.")
@@ -202,6 +210,8 @@ def _start(actor: User, round: Round, kind: str, title: str, **more: str) -> Non
 def why_no_items(round: Round) -> str:
     if not Item.objects.of(round.project).exists():
         return "This project has no items yet. Import some first."
+    if round.pick == Round.Pick.SLIPS:
+        return "No settled item that has not had its second look matches these filters."
     round.only_new = False
     if candidates(round).exists():
         return "Every matching item is already in a round. Include those to have them rated again."

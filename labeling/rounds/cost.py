@@ -3,12 +3,16 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from statistics import median
+from typing import NamedTuple
+
+from django.db.models import QuerySet
 
 from labeling.helpers.samples import BY_HAND
 from labeling.items.controls import known_values
-from labeling.models import Rating, Round
+from labeling.models import Item, Rating, Round, Side
 from labeling.rounds.outlook import Figure, Outlook
 from labeling.rounds.sampling import candidates, draws_prompts, stratum_sizes
+from labeling.similarity.queries import require_learner, waiting_count
 from workspace.models import Project
 
 ASSUMED_SECONDS = 45
@@ -16,6 +20,14 @@ FEWEST_TIMED = 20
 LONG_HOURS = 40
 FEW_ITEMS = 10
 PROPOSED_SAMPLE = 400  # gives a rate to within five points
+SAMPLED_SHARE = 1 / 3  # of a budget that is split
+
+
+class Split(NamedTuple):
+    """Picks teach a model but measure nothing, so part of their budget is better spent on a test."""
+
+    picked: int  # on the training side
+    sampled: int  # at random, on the held-out side
 
 
 @dataclass(frozen=True)
@@ -32,6 +44,7 @@ class Estimate:
     figures: Sequence[Figure] = ()
     is_informed: bool = False  # whether the figures rest on earlier labels
     warnings: Sequence[str] = ()
+    proposed_split: Split | None = None
 
 
 def measured_seconds(project: Project) -> float | None:
@@ -59,7 +72,7 @@ def estimate(round: Round) -> Estimate:
     drawn = {name: outlook.sizes[name] * taken / (size or 1) for name, (size, taken) in strata.items()}
     items, heldout = int(sum(drawn.values()) + 0.5), outlook.heldout(drawn)
     figures = [] if round.selection in BY_HAND else outlook.figures(drawn)
-    ratings = items + int(items * round.overlap_share * (round.overlap - 1) + 0.5)
+    ratings = items + int(items * (round.overlap_share + round.second_share) * (round.overlap - 1) + 0.5)
     measured = measured_seconds(round.project)
     hours = ratings * (measured or ASSUMED_SECONDS) / 3600
     return Estimate(
@@ -74,12 +87,26 @@ def estimate(round: Round) -> Estimate:
         heldout=heldout,
         figures=figures,
         is_informed=outlook.is_informed,
-        warnings=_warnings(round, items, heldout, figures),
+        warnings=_warnings_of_picks(round) if round.pick else _warnings(round, items, heldout, figures),
+        proposed_split=_split(round, pool, items),
     )
 
 
 def margin_in_words(margin: float | None) -> str:
     return "no figure" if margin is None else f"±{100 * margin:.{int(margin < 0.095)}f} points"
+
+
+def _split(round: Round, pool: QuerySet[Item], budget: int) -> Split | None:
+    if not round.is_picking or "side" in round.filters:
+        return None
+    sampled = pool.filter(side=Side.HELDOUT)[: int(budget * SAMPLED_SHARE)].count()
+    picked = pool.filter(side=Side.TRAIN)[: budget - sampled].count()
+    return Split(picked, sampled) if picked and sampled else None
+
+
+def _warnings_of_picks(round: Round) -> list[str]:
+    waiting = waiting_count(require_learner(round.project))
+    return [f"Items that cannot be picked until they have their embedding: {waiting:,}."] if waiting else []
 
 
 def _warnings(round: Round, items: int, heldout: int, figures: Sequence[Figure]) -> list[str]:

@@ -7,6 +7,7 @@ from labeling.items.controls import known_values
 from labeling.items.filters import Filters, clean_filters
 from labeling.models import Round
 from labeling.rounds.plan import MAX_OVERLAP, MAX_SAMPLE, MAX_SEED, RoundPlan, possible_reviewers, usual_overlap
+from labeling.similarity.queries import learner_of
 from rubrics.queries import current_version
 from workspace.models import Project
 from workspace.web.edits import EditsForm
@@ -39,6 +40,9 @@ class RoundForm(forms.Form):
             (Round.Strata.CATEGORY, "A sample from each category, so that small ones are covered"),
             (Round.Strata.SCORE, "A sample from each of five score bands, so that rare high scores are covered"),
             ("standing", "All of them, and new ones as they arrive (a standing round)"),
+            (Round.Pick.BORDERLINE, "Borderline cases: where the learner is least sure, or differs from the guardrail"),
+            (Round.Pick.WRONG_BLOCKS, "Likely wrong blocks: blocked messages that the learner would have allowed"),
+            (Round.Pick.SLIPS, "Likely slips: settled labels that the learner contradicts, for a second look"),
         ],
     )
     sample_size = forms.IntegerField(
@@ -61,6 +65,13 @@ class RoundForm(forms.Form):
         max_value=MAX_OVERLAP,
     )
     overlap_percent = _percent("On this share of the items (%)", "The rest get one reviewer.")
+    second_percent = forms.FloatField(
+        label="And on this share, where the learner doubts the first answer (%)",
+        help_text="Optional, when the share above is under 100. These readings do not count toward agreement.",
+        min_value=0,
+        max_value=100,
+        required=False,
+    )
     extra_reviewer = forms.BooleanField(
         label="Ask one more reviewer when they disagree",
         help_text="The extra answer informs the decision, and does not count toward agreement.",
@@ -78,7 +89,9 @@ class RoundForm(forms.Form):
         self.initial["questions"] = [key for key, _ in questions]
         self.initial.setdefault("overlap", usual_overlap(project))
         scores = [(name, name) for name in known_values(project).scores]
-        methods = [choice for choice in self._choices("method").choices if scores or choice[0] != Round.Strata.SCORE]
+        self.can_learn = learner_of(project) is not None
+        lacking = {*(() if scores else [Round.Strata.SCORE]), *(() if self.can_learn else Round.Pick)}
+        methods = [choice for choice in self._choices("method").choices if choice[0] not in lacking]
         for name, choices in (("questions", questions), ("stratify_score", scores), ("method", methods)):
             self._choices(name).choices = choices
 
@@ -98,6 +111,8 @@ class RoundForm(forms.Form):
             only_new=not data["again"],
             sample_size=data["sample_size"] if is_sample else None,
             stratify_by=data["method"] if data["method"] in Round.Strata.values else "",
+            pick=data["method"] if data["method"] in Round.Pick.values else "",
+            second_share=(data["second_percent"] or 0) / 100,
             weekly=is_sample and data["weekly"],
             standing=is_standing,
             standing_share=(data["standing_percent"] or 100) / 100 if is_standing else 1,
@@ -116,7 +131,7 @@ PREFILLED = ("method", "sample_size", "stratify_score", "overlap", "name")
 
 def as_fields(plan: RoundPlan) -> list[tuple[str, object]]:
     """A proposed round as the query of a link to the form. With `questions`, it is the form filled in."""
-    method = plan.stratify_by or ("random" if plan.sample_size else "all")
+    method = plan.pick or plan.stratify_by or ("random" if plan.sample_size else "all")
     given = zip(PREFILLED, (method, plan.sample_size, plan.stratify_score, plan.overlap, plan.name), strict=True)
     filters = ((name, value) for name, values in clean_filters(plan.filters).items() for value in values)
     return [*((name, value) for name, value in given if value), *filters]

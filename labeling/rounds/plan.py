@@ -10,6 +10,7 @@ from django.utils import timezone
 
 from labeling.items.filters import REVEALING, Filters, clean_filters, matching_items
 from labeling.models import Item, Round
+from labeling.similarity.queries import learner_of, require_learner
 from rubrics.models import RubricVersion
 from rubrics.queries import current_version
 from rubrics.schema import Rubric
@@ -47,6 +48,8 @@ class RoundPlan:
     reviewers: Sequence[User] = ()  # by default, every member who may review
     questions: Sequence[str] = ()  # by default, all
     overlap_share: float = 1.0
+    second_share: float = 0.0  # on top of `overlap_share`: where the learner doubts the first rating
+    pick: str = ""  # what the learner picks `sample_size` items for
     extra_reviewer: bool = False
     standing: bool = False
     standing_share: float = 1.0
@@ -59,6 +62,8 @@ class RoundPlan:
 def build_round(actor: User, project: Project, plan: RoundPlan) -> Round:
     """The unsaved round that the plan describes. Raises InputError where it makes no sense."""
     filters = clean_filters(plan.filters)
+    if plan.pick == Round.Pick.WRONG_BLOCKS:
+        filters["blocked"] = ["true"]
     matching_items(project, filters)
     check_overlap(plan.overlap)
     check_reviewers(project, plan.reviewers, plan.overlap)
@@ -66,6 +71,8 @@ def build_round(actor: User, project: Project, plan: RoundPlan) -> Round:
     if "compared_with" in filters and plan.stratify_by == Round.Strata.SCORE:
         raise InputError("A comparison draws prompts, and a score belongs to a reply. Draw at random or by category.")
     _check_schedule(plan, filters)
+    _check_learning(project, plan, filters)
+    learner = learner_of(project)
     version = plan.version or current_version(project)
     return Round(
         project=project,
@@ -79,7 +86,11 @@ def build_round(actor: User, project: Project, plan: RoundPlan) -> Round:
         extra_reviewer=plan.extra_reviewer,
         selection=plan.selection or _selection(plan, filters),
         filters=filters,
-        only_new=plan.only_new,
+        only_new=plan.only_new and plan.pick != Round.Pick.SLIPS,
+        pick=plan.pick,
+        is_picking=plan.pick in {Round.Pick.BORDERLINE, Round.Pick.WRONG_BLOCKS},
+        second_share=plan.second_share,
+        shows_precedents=bool(learner and learner.shows_precedents) and plan.kind == Round.Kind.REVIEW,
         seed=secrets.randbelow(10**6) if plan.seed is None else plan.seed,
         sample_size=plan.sample_size,
         stratify_by=plan.stratify_by,
@@ -150,6 +161,24 @@ def _check_schedule(plan: RoundPlan, filters: Filters) -> None:
         raise InputError(f"A standing round chooses items as they arrive, so it cannot filter by {min(names)!r}.")
 
 
+def _check_learning(project: Project, plan: RoundPlan, filters: Filters) -> None:
+    if plan.pick not in {"", *Round.Pick.values}:
+        raise InputError(f"The learner picks {', '.join(Round.Pick.values)}.")
+    if plan.pick and (plan.stratify_by or plan.standing or "compared_with" in filters):
+        raise InputError("A picked round is no sample, so it cannot be stratified, standing or a comparison.")
+    if plan.pick and plan.sample_size is None:
+        raise InputError("Say how many items to pick.")
+    if not 0 <= plan.second_share <= 1:
+        raise InputError("The share of second readings is from 0 to 1, which is 100%.")
+    if plan.second_share and (plan.overlap == 1 or plan.overlap_share + plan.second_share > 1 + 1e-9):
+        raise InputError(
+            "Second readings go to items that would have one reviewer. Ask for at least two reviewers on a share of "
+            "the items, so that the two shares come to 100% at most."
+        )
+    if plan.pick or plan.second_share:
+        require_learner(project)
+
+
 def _questions(rubric: Rubric, keys: Sequence[str]) -> list[str]:
     if unknown := set(keys) - set(rubric.question_keys):
         raise InputError(f"The rubric has no question {min(unknown)!r}. It has: {', '.join(rubric.question_keys)}.")
@@ -157,6 +186,8 @@ def _questions(rubric: Rubric, keys: Sequence[str]) -> list[str]:
 
 
 def _selection(plan: RoundPlan, filters: Filters) -> str:
+    if plan.pick:
+        return Round.Selection.DISPUTED if plan.pick == Round.Pick.SLIPS else Round.Selection.PICKED
     if filters.keys() & {"confused", "cause"} or Item.State.DISPUTED in filters.get("state", []):
         return Round.Selection.DISPUTED
     if any(name in _PICKING and _UNTOUCHED.get(name) != values for name, values in filters.items()):

@@ -6,14 +6,17 @@ from datetime import datetime
 
 from django.db.models import Count, Exists, F, Max, OuterRef, QuerySet, Sum
 
-from labeling.models import Dispute, Item, Rating, Round, RoundItem
+from labeling.helpers.blindness import still_to_rate
+from labeling.models import Answer, Dispute, FinalLabel, Item, Rating, Round, RoundItem
 from labeling.models.rounds import visible_rounds
 from labeling.rounds.plan import possible_reviewers
+from labeling.settlement.plan import GIVEN_BASES
 from labeling.settlement.queries import COUNT_LIMIT
 from workspace.db.caches import local_cache
 from workspace.models import Project, User
 
 PAGE = 30
+MOST_CONTESTED = 200
 # Counting more ratings than this is slow enough to be worth a minute's delay in the figures.
 CACHE_FROM_RATINGS = 20_000
 # A few items that nobody can rate show only near the end, when looking at each one left is cheap.
@@ -135,6 +138,15 @@ def disputes_in(round: Round) -> int:
 
 def broken_in(round: Round) -> int:
     return Item.objects.filter(_holds(round), project=round.project, is_broken=True).count()
+
+
+def contested_in(viewer: User, round: Round) -> list[int]:
+    """Items whose label outranks votes, being imported or decided, and to which this round gave another answer."""
+    label = FinalLabel.objects.current().filter(item=OuterRef("item"), question=OuterRef("question"))
+    other = label.filter(basis__in=GIVEN_BASES).exclude(value=OuterRef("mapped_value"))
+    answers = Answer.objects.filter(Exists(other), project=round.project, round=round, votes=True)
+    items = Item.objects.filter(pk__in=answers.values("item")).exclude(still_to_rate(viewer, round.project))
+    return list(items.order_by("pk").values_list("pk", flat=True)[:MOST_CONTESTED])
 
 
 def left_to_others(round: Round) -> int:

@@ -16,7 +16,7 @@ from labeling.items.filters import in_a_round, matching_items
 from labeling.items.frames import NO_SCORE, WHOLE, population_of, record_frame
 from labeling.ledger.checkpoints import PROMPT
 from labeling.messages import stable_fraction
-from labeling.models import CaseResult, Item, Round, Score
+from labeling.models import CaseResult, Item, Round, RoundItem, Score
 from workspace.db import raw_rows
 from workspace.errors import InputError
 
@@ -51,6 +51,10 @@ def candidates(round: Round) -> QuerySet[Item]:
     items = matching_items(round.project, round.filters) & Item.objects.ratable()
     if not any(_asked_without_a_reply(round)):
         items = items.filter(has_reply=True)
+    if round.pick == Round.Pick.SLIPS:
+        looked_at_again = RoundItem.objects.filter(round__pick=round.pick, round__project=round.project, rated__gt=0)
+        items = items.filter(state__in=[Item.State.SETTLED, Item.State.PARTIAL])
+        items = items.exclude(pk__in=looked_at_again.values("item"))
     # A suite's result that took over every label has nothing left to ask.
     is_known = Q(state=Item.State.SETTLED, pk__in=CaseResult.objects.values("item"))
     return items.filter(~in_a_round(), ~is_known) if round.only_new else items

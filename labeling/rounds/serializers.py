@@ -30,6 +30,7 @@ class RoundSerializer(serializers.ModelSerializer[Round]):
     state = serializers.CharField(help_text=", ".join(Round.State.values))
     selection = serializers.CharField(help_text=", ".join(Round.Selection.values))
     stratify_by = serializers.CharField(allow_blank=True)
+    pick = serializers.CharField(allow_blank=True, help_text=", ".join(Round.Pick.values))
     rubric_version = serializers.IntegerField(source="version.number", allow_null=True)
     reviewers: serializers.Field[Any, Any, Any, Any] = serializers.SlugRelatedField(
         "username", many=True, read_only=True, help_text="Empty for every member who may review."
@@ -43,6 +44,7 @@ class RoundSerializer(serializers.ModelSerializer[Round]):
             *("id", "name", "kind", "state", "rubric_version", "questions", "reviewers"),
             *("overlap", "overlap_share", "extra_reviewer", "selection", "filters", "only_new"),
             *("sample_size", "stratify_by", "stratify_score", "seed", "strata", "standing_share", "repeats_at"),
+            *("pick", "is_picking", "second_share", "shows_precedents"),
             *("progress", "job", "created_at"),
         ]
 
@@ -67,6 +69,12 @@ class NewRoundSerializer(serializers.Serializer[Any]):
     overlap_share = serializers.FloatField(
         min_value=0, max_value=1, required=False, help_text="The share of items that get K reviewers. The rest get one."
     )
+    pick = serializers.ChoiceField(
+        Round.Pick.choices, required=False, help_text="Let the learner pick `sample_size` items, in batches."
+    )
+    second_share = serializers.FloatField(
+        min_value=0, max_value=1, required=False, help_text="A further share that gets K, where the learner has doubts."
+    )
     extra_reviewer = serializers.BooleanField(required=False, help_text="One more reviewer on a disagreement.")
     standing = serializers.BooleanField(required=False, help_text="Take in matching items as they arrive.")
     standing_share = serializers.FloatField(min_value=0, max_value=1, required=False)
@@ -88,6 +96,11 @@ class ExpectedFigureSerializer(serializers.Serializer[Any]):
     heldout_margin = serializers.FloatField(allow_null=True, help_text="The same, on the held-out items.")
 
 
+class BudgetSplitSerializer(serializers.Serializer[Any]):
+    picked = serializers.IntegerField(help_text="Items to pick on the training side.")
+    sampled = serializers.IntegerField(help_text="Items to draw at random on the held-out side.")
+
+
 class RoundEstimateSerializer(serializers.Serializer[Any]):
     matching = serializers.IntegerField()
     items = serializers.IntegerField()
@@ -97,6 +110,7 @@ class RoundEstimateSerializer(serializers.Serializer[Any]):
     is_measured = serializers.BooleanField(help_text="False while the pace is an assumption.")
     proposed_sample = serializers.IntegerField(allow_null=True)
     heldout = serializers.IntegerField(help_text="How many of the items are held out; for a sample, expected.")
+    proposed_split = BudgetSplitSerializer(allow_null=True)
     figures = ExpectedFigureSerializer(many=True)
     warnings = serializers.ListField(child=serializers.CharField())
 

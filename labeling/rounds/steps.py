@@ -27,7 +27,7 @@ def fill(round: Round, items: QuerySet[Item], report: Report = quietly) -> int:
     is_there = Q(pk__lte=round.last_item_id)
     draws = draw(round, items.filter(is_there))
     record_reach(round, items.filter(is_there), is_there)
-    is_sample = round.sample_size is not None or (round.standing_share or 1) < 1
+    is_sample = not round.pick and (round.sample_size is not None or (round.standing_share or 1) < 1)
     done, total = 0, sum(drawn.size for drawn in draws.values())
     for name, drawn in draws.items():
         stratum = None
@@ -41,7 +41,8 @@ def fill(round: Round, items: QuerySet[Item], report: Report = quietly) -> int:
                 done += add_to_round(round, batch, overlap=overlap, stratum=stratum)
     with changing_labels(round.project):
         round.state = Round.State.OPEN
-        round.save(update_fields=["state", "last_item_id"])
+        round.is_picking = round.is_picking and done < (round.sample_size or 0)
+        round.save(update_fields=["state", "last_item_id", "is_picking"])
         lend_to_trials(round.project)
     return done
 
@@ -78,6 +79,7 @@ def apply_settings(round: Round, report: Report = quietly) -> None:
             enough = Greatest(F("rated"), Value(round.overlap))
             if round.kind != Round.Kind.PRACTICE:
                 seats.filter(overlap__gt=round.overlap, rated__lt=F("overlap")).update(overlap=enough, places=enough)
+                seats.filter(is_doubted=True, places__gt=round.overlap).update(places=enough)
             if round.settles_labels:
                 settle(round.project, list(seats.values_list("item", flat=True)))
         done += len(batch)

@@ -1,4 +1,5 @@
 from typing import Any
+from urllib.parse import urlencode
 
 from django.contrib import messages
 from django.http import Http404, HttpResponseBase, QueryDict
@@ -7,12 +8,12 @@ from django.views.decorators.http import require_GET, require_http_methods, requ
 
 from labeling.items.controls import FilterForm, chips, filters_among
 from labeling.items.queries import filters_besides, number_in, reported_count
-from labeling.models import Item, Round
+from labeling.models import Item, Round, Side
 from labeling.rounds import actions, queries
 from labeling.rounds.appeals import is_for_appeals
-from labeling.rounds.cost import estimate, hours_for, in_words, margin_in_words
-from labeling.rounds.forms import PREFILLED, ChangeForm, RoundForm
-from labeling.rounds.plan import build_round, possible_reviewers
+from labeling.rounds.cost import Split, estimate, hours_for, in_words, margin_in_words
+from labeling.rounds.forms import PREFILLED, ChangeForm, RoundForm, as_fields
+from labeling.rounds.plan import RoundPlan, build_round, possible_reviewers
 from labeling.settlement.queries import COUNT_LIMIT
 from workspace.access import Permission
 from workspace.errors import ConflictError, InputError
@@ -88,6 +89,8 @@ def round_page(request: PageRequest, project: Project, round_id: int) -> HttpRes
         "disputed": queries.disputes_in(round),
         "count_limit": COUNT_LIMIT,
         "broken": queries.broken_in(round),
+        "second_readings": round.round_items.filter(is_doubted=True).count() if round.second_share else 0,
+        "contested": queries.contested_in(request.user, round) if round.pick == Round.Pick.SLIPS else [],
         "left_to_others": queries.left_to_others(round),
         "appeals_waiting": progress.items - progress.complete if is_for_appeals(round) else 0,
         "chips": chips(project, round.filters),
@@ -136,5 +139,16 @@ def _estimate(request: PageRequest, project: Project, data: QueryDict) -> dict[s
         ],
         "time_each": in_words(cost.hours / max(people, round.overlap)),
         "people": people,
+        "split_links": [urlencode(as_fields(each)) for each in _halves(round, cost.proposed_split)],
         "is_picked": round.selection in {Round.Selection.PICKED, Round.Selection.DISPUTED},
     }
+
+
+def _halves(round: Round, split: Split | None) -> list[RoundPlan]:
+    if split is None:
+        return []
+    train, heldout = ({**round.filters, "side": side} for side in (Side.TRAIN, Side.HELDOUT))
+    return [
+        RoundPlan(overlap=round.overlap, pick=round.pick, sample_size=split.picked, filters=train),
+        RoundPlan(overlap=round.overlap, sample_size=split.sampled, filters=heldout),
+    ]

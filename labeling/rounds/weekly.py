@@ -55,6 +55,8 @@ def _next_plan(last: Round, filters: Mapping[str, object]) -> RoundPlan:
         filters=filters,
         overlap=last.overlap,
         overlap_share=last.overlap_share,
+        second_share=last.second_share if last.overlap > 1 else 0,
+        pick=last.pick,
         extra_reviewer=last.extra_reviewer,
         sample_size=last.sample_size,
         stratify_by=last.stratify_by,

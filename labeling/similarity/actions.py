@@ -1,11 +1,19 @@
 from datetime import timedelta
 
 from django.conf import settings
+from django.db.models import Q
 from django.utils import timezone
 
 from labeling.helpers.clock import changing_labels
 from labeling.models import Embedding, EmbeddingBlock, Learner, Round
-from labeling.similarity.queries import EMBED_JOB, embedding_jobs, is_up_to_date, learner_of, waiting_count
+from labeling.similarity.queries import (
+    EMBED_JOB,
+    embedding_jobs,
+    is_up_to_date,
+    learner_of,
+    require_learner,
+    waiting_count,
+)
 from rubrics.queries import current_version
 from workspace.access import Permission, require
 from workspace.accounts.actions import command_line_actor
@@ -60,8 +68,8 @@ def turn_off(actor: User, project: Project) -> None:
     require(actor, Permission.MANAGE, project)
     with changing_labels(project):
         running = project.rounds.filter(state__in=[Round.State.PREPARING, Round.State.OPEN, Round.State.PAUSED])
-        if round := running.filter(is_picking=True).first():
-            raise ConflictError(f"{round} is still picking its items. Close it first.")
+        if round := running.filter(Q(is_picking=True) | Q(second_share__gt=0)).first():
+            raise ConflictError(f"{round} still needs the learner. Close it first.")
         if Learner.objects.filter(project=project).delete()[0]:
             _drop_embeddings(project)
             audit(actor, "learner.turned_off", project)
@@ -72,14 +80,19 @@ def change_learner(
 ) -> None:
     """Changes what is given."""
     require(actor, Permission.MANAGE, project)
-    keys = [each.key for each in current_version(project).rubric.questions if each.kind.has_options]
-    if question and question not in keys:
-        raise InputError(f"The learner learns a question with options: {', '.join(keys) or 'the rubric has none'}.")
+    check_question(project, question)
     given = {"question": question, "shows_precedents": shows_precedents}
     changes = {name: value for name, value in given.items() if value is not None}
     with changing_labels(project):
+        require_learner(project)
         if changes and Learner.objects.filter(project=project).exclude(**changes).update(**changes):
             audit(actor, "learner.changed", project, **changes)
+
+
+def check_question(project: Project, question: str | None) -> None:
+    keys = [each.key for each in current_version(project).rubric.questions if each.kind.has_options]
+    if question and question not in keys:
+        raise InputError(f"The learner learns a question with options: {', '.join(keys) or 'the rubric has none'}.")
 
 
 def keep_up_with_new_items() -> None:

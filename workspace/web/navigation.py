@@ -22,6 +22,7 @@ SECTIONS: dict[str, list[Link]] = {
     "Data": [
         Link("Imports", "imports", Permission.MANAGE),
         Link("Items", "items", Permission.MANAGE),
+        Link("Find cases", "find", Permission.MANAGE),
         Link("Rounds", "rounds", Permission.MANAGE),
         Link("Judges", "judges", Permission.MANAGE),
     ],

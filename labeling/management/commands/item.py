@@ -3,6 +3,7 @@ from typing import Any
 from django.core.management.base import CommandParser
 
 from labeling.adjudication.evidence import timeline
+from labeling.finding.terminal import MeaningSubcommands
 from labeling.items import actions
 from labeling.items.arguments import add_filter_option, filters_from_arguments, item_numbered
 from labeling.items.filters import matching_items
@@ -11,18 +12,19 @@ from labeling.items.serializers import full_item
 from labeling.models import Side
 from workspace.audit.actions import audit
 from workspace.errors import InputError
-from workspace.terminal.commands import BaseDoublereadCommand, table
+from workspace.terminal.commands import table
 from workspace.web import times
 
 _COLUMNS = {"number": "pk", "id": "source_id", "model": "model", "category": "category", "state": "state"}
 
 
-class Command(BaseDoublereadCommand):
-    help = "Find items, show one's history, set their category, or set one aside as broken."
+class Command(MeaningSubcommands):
+    help = "Find items by filter or by meaning, show one's history, set their category, or set one aside as broken."
 
     def add_options(self, parser: CommandParser) -> None:
         finding = self.subcommand("find", "Count the matching items, and list the first with their numbers.")
         finding.add_argument("--limit", type=int, default=50, metavar="N")
+        self.add_meaning_subcommands()
         changing = self.subcommand("set", "Set the category or the side of every matching item.")
         changing.add_argument("--all", action="store_true", help="every item, when there is no filter")
         what = changing.add_mutually_exclusive_group(required=True)

@@ -95,6 +95,8 @@ class Command(BaseDoublereadCommand):
         text = _overview([document])
         if strata := [list(stratum.values()) for stratum in document["strata"]]:
             text += "\n" + table(["Stratum", "Population", "Drawn"], strata, f"Seed {round.seed}")
+        if round.is_picking:
+            text += f"\nThe learner picks more in batches as ratings arrive, up to {round.sample_size:,} items."
         self.emit(document, text)
 
 
@@ -112,6 +114,10 @@ def _add_plan_options(parser: ArgumentParser) -> None:
     add("--reviewer", action="append", default=[], metavar="NAME", help="may be repeated")
     add("--question", action="append", default=[], dest="questions", metavar="KEY", help="may be repeated")
     add("--overlap-share", type=float, default=1.0, metavar="SHARE", help="K reviewers on this share, one on the rest")
+    add(
+        "--second-share", type=float, default=0.0, metavar="SHARE", help="K on this share too, where the learner doubts"
+    )
+    add("--pick", choices=Round.Pick.values, default="", help="let the learner pick the --sample N items, in batches")
     add("--extra-reviewer", action="store_true", help="ask one more reviewer on a disagreement")
     add("--standing", action="store_true", help="take in matching items as they arrive")
     add("--standing-share", type=float, default=1.0, metavar="SHARE", help="a random share of them")
@@ -130,6 +136,11 @@ def _overview(documents: list[dict[str, Any]]) -> str:
 def _budget(cost: Estimate) -> str:
     text = f"{cost.items:,} of {cost.matching:,} items, {cost.ratings:,} ratings, {in_words(cost.hours)}."
     text += f"\nHeld out: {'about ' * (cost.items < cost.matching)}{cost.heldout:,} of them."
+    if split := cost.proposed_split:
+        text += (
+            f"\nPicks measure no rate. A split of this budget: --sample {split.picked} --filter side=train for the "
+            f"picks, and a round without --pick, of --sample {split.sampled} --filter side=heldout."
+        )
     rows = [
         [each.label, f"{each.n:,}", margin_in_words(each.margin), margin_in_words(each.heldout_margin)]
         for each in cost.figures

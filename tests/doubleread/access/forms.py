@@ -132,6 +132,11 @@ FORMS = {
     "judge": Form("judge", {"concurrency": 2}, "concurrency"),
     "judge-start": Form("judge-start"),
     "judge-remove": Form("judge"),
+    # Finding cases
+    "find": Form("find", {"shows_precedents": "on"}, given=given.a_learner),
+    "find-on": Form("find"),
+    "find-off": Form("find", given=given.a_learner),
+    "find-theme-category": Form("find-themes", {"category": "Theme"}, given=given.a_wrong_block),
     # Results
     "report-freeze": Form("report"),
     "report-settings": [

@@ -14,6 +14,7 @@ from labeling.review.queue import claim_next
 from labeling.revision.publishing import publish
 from labeling.revision.trials import stop_trial
 from labeling.rounds.actions import pause_round
+from labeling.similarity.actions import turn_on
 from rubrics.editor.actions import save_draft
 from rubrics.models import RubricDraft
 from tests import factories
@@ -135,3 +136,12 @@ def an_unused_import(world, client):
 
 def a_paused_round(world, client):
     pause_round(world.users["lead"], world.project.rounds.get(pk=world.arguments["round_id"]))
+
+
+def a_learner(world, client):
+    turn_on(world.users["lead"], world.project, wait=True)
+
+
+def a_wrong_block(world, client):
+    factories.give_final(factories.make_item(world.project, blocked=True), SAFE)
+    a_learner(world, client)

@@ -56,6 +56,7 @@ _ROUTES = {
     ADJUDICATORS: """
         adjudicate adjudicate-progress adjudicate-unskip adjudicate-item adjudicate-disclose adjudicate-decide
         adjudicate-skip adjudicate-send-back
+        api-item-precedents
         item item-disclose item-reopen item-reply item-reply-approval agreement-confused
         api-judge-misses api-disputes api-dispute-next api-dispute-release api-agreement-confused
         api-item api-item-disclose api-item-decision api-item-send-back api-item-reopen api-item-replies api-item-reply
@@ -87,6 +88,8 @@ _ROUTES = {
         api-sides-move api-sides-hold-out api-cases api-names api-names-remove
         api-ratings api-labels api-model-labels
         api-report-freeze api-report-narrow api-ceiling api-guardrail api-alerts api-same-claim
+        find find-on find-off find-similar find-themes find-theme-category find-conflicts
+        api-learner api-items-similar api-items-themes api-items-conflicts
         api-erasures api-erasure-preview api-erasure
     """,
     ADMINISTRATORS: """

@@ -17,6 +17,7 @@ from labeling.models import CachedFigures, Dispute, Embedding, FinalLabel, Item,
 from labeling.projects.actions import update_settings
 from labeling.revision.publishing import publish
 from labeling.rounds.actions import close_round, open_round
+from labeling.rounds.picking import feed_in_jobs
 from labeling.rounds.plan import RoundPlan
 from labeling.similarity.actions import turn_on
 from rubrics.schema import parse_rubric
@@ -75,6 +76,14 @@ def filling_a_round(project, lead):
     _items(project)
     round = open_round(lead, project, RoundPlan(overlap=1))
     return lambda: round.round_items.count() == ITEMS
+
+
+def picking(project, lead):
+    _items(project)
+    turn_on(lead, project, wait=True)
+    round = factories.make_round(project, [], pick="borderline", is_picking=True, sample_size=ITEMS)
+    feed_in_jobs()
+    return round.round_items.exists
 
 
 def closing_a_round(project, lead):
@@ -138,6 +147,7 @@ SCENARIOS = {
     "report": figures("report", {"kind": "refusals", "options": {}}),
     "round.apply": closing_a_round,
     "round.fill": filling_a_round,
+    "round.pick": picking,
     "settle-after-publishing": publishing_a_never_event,
     "settle_again": withdrawing_majorities,
 }
