@@ -145,6 +145,8 @@ def _copies(item_ids: Collection[int], masker: Masker) -> Iterator[tuple[int, Co
         if is_pair(item.messages):
             yield from ((item.pk, copy) for both in _pair_forms(item, masker) for copy in both)
         else:
-            yield from ((item.pk, copy_of(form[:-1], form[-1])) for form in masker.forms(item))
+            stored, *masked = masker.forms(item)
+            yield item.pk, (item.prompt_hash, reply_hash(stored[-1]))
+            yield from ((item.pk, copy_of(form[:-1], form[-1])) for form in masked)
     for pk, prompt, reply in items.exclude(erased_at=None).values_list("pk", "prompt_hash", "erased_reply__reply_hash"):
         yield pk, (prompt, reply or "")  # without its hash, it could be any reply to the prompt

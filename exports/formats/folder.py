@@ -89,15 +89,12 @@ class Csv(RowFile):
         self.rows += 1
 
     def _cell(self, cell: str | float | None) -> bytes:
-        self.has_guarded_text = self.has_guarded_text or safe_cell(cell) is not cell
-        return _csv_cell(cell)
-
-
-def _csv_cell(cell: str | float | None) -> bytes:
-    text = "" if cell is None else str(safe_cell(cell))
-    if '"' in text or "," in text or "\n" in text or "\r" in text:
-        text = '"' + text.replace('"', '""') + '"'
-    return text.encode()
+        if (safe := safe_cell(cell)) is not cell:
+            self.has_guarded_text = True
+        text = "" if safe is None else str(safe)
+        if '"' in text or "," in text or "\n" in text or "\r" in text:
+            text = '"' + text.replace('"', '""') + '"'
+        return text.encode()
 
 
 _File = TypeVar("_File", bound=RowFile)

@@ -131,6 +131,7 @@ class RatingsWriter(RecordWriter[RatingRow]):
         super().__init__(folder, questions)
         self._item: ItemRecord | None = None
         self._answer_parts = lru_cache(maxsize=4096)(self._encode_answers)
+        self._who_cells = lru_cache(maxsize=4096)(self._table.part)
 
     def columns(self) -> Iterable[str]:
         answers = self.per_question("answers", "merged_answers", "not_counted")
@@ -144,9 +145,10 @@ class RatingsWriter(RecordWriter[RatingRow]):
             self._item_parts = lines.part(item), table.part(_item_cells(item)), table.part(_sampling_cells(item))
         item_fields, item_cells, sampling_cells = self._item_parts
         answer_fields, answer_cells = self._answer_parts(answers)
-        cells = rating["reviewer"], rating["round"], rating["rubric_version"], rating["rated_at"], rating["note"]
+        who = self._who_cells((rating["reviewer"], rating["round"], rating["rubric_version"]))
+        note = table.part([rating["note"]]) if rating["note"] else b""
         lines.write_parts(item_fields, lines.part(rating), answer_fields)
-        table.write_parts(item_cells, table.part(cells), answer_cells, sampling_cells)
+        table.write_parts(item_cells, who, rating["rated_at"].encode(), note, answer_cells, sampling_cells)
         return lines
 
     def _encode_answers(self, given: Answers) -> tuple[bytes, bytes]:
