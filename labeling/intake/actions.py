@@ -129,6 +129,10 @@ def undo_import(actor: User, source_import: Import, *, in_place: bool = False) -
         kept = pass_on_items(source_import)
         shrink_strata(source_import)
         source_import.notes = [kept_message(kept)] if kept else []
+        if erased := source_import.items.exclude(erased_at=None).count():
+            source_import.notes.append(
+                f"Erased items that went with it: {erased:,}. If their file is imported again, erase them again."
+            )
         source_import.state, source_import.problems = Import.State.UNDONE, []
         source_import.save(update_fields=["state", "problems", "notes"])
         Claim.objects.filter(project=project, round_item__item__source_import=source_import).delete()
@@ -143,6 +147,8 @@ def undo_import(actor: User, source_import: Import, *, in_place: bool = False) -
 
 
 def why_not_undoable(source_import: Import) -> str:
+    if source_import.state == Import.State.UNDONE:
+        return "This import has already been undone."
     if source_import.state != Import.State.COMMITTED or (source_import.job and not source_import.job.is_finished):
         return "Only an import that has finished can be undone."
     own = Q(item__source_import=source_import)

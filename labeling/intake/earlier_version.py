@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from labeling.formats.records import Record
-from labeling.formats.values import text_of
+from labeling.formats.values import present, text_of
 from labeling.intake.live import LIVE_FORMAT
 from labeling.intake.rows import NewItem, identity_of, known_items, new_item
 from labeling.models import Import, Item
@@ -48,13 +48,16 @@ class EarlierVersion:
         """The imports that may hold a file whose `first` records these are. Call before they are stored."""
         found = [(each, new_item(each, self._project)) for each in self.as_stored(first)] if self.imports else []
         known = known_items(self._project, [item.identity for _, item in found])
-        new = {(item.prompt_hash, each.model, each.run) for each, item in found if item.identity not in known}
+        held_as = {identity: each.content_hash for identity, each in known.items()}
+        new = {
+            (item.prompt_hash, r.model, r.run) for r, item in found if held_as.get(item.identity) != item.content_hash
+        }
         if not new:
             return []
         stored = Item.objects.filter(prompt_hash__in=among({key[0] for key in new}), source_import__in=self.imports)
         held = stored.values_list("source_import", "prompt_hash", "model", "run").distinct()
         alike = Counter(row[0] for row in held if row[1:] in new)
-        same_run = {"model": found[0][0].model, "run": found[0][0].run}
+        same_run = present(model=found[0][0].model, run=found[0][0].run)  # it took a guardrail for the model
         return [
             Suspect(each, has_its_requests)
             for pk, each in self.imports.items()
@@ -69,6 +72,7 @@ def twice_warning(suspects: Iterable[Suspect], rows: int) -> str:
         if has_its_requests or each.counts.get("read") == rows:
             return (
                 f"This file looks like {each.name} (import {each.pk}), which an earlier version may have read in "
-                "another way. Its items would then be here twice. To keep one of each, undo one of the two imports."
+                "another way. Its items would then be here twice, or conflict with the earlier ones. To have only "
+                "today's reading, undo that import, and import this file again."
             )
     return ""

@@ -46,8 +46,8 @@ def _matches(row: Fields) -> bool:
 def _refusal_in(row: Fields) -> Fields:
     """The SDK's exception holds the error without its wrapper, and a log may have it in place of the response."""
     response = response_in(row)
-    beside = [{"error": row.get("error")}] if "request" in row else []
-    return next(filter(is_refused, [response, {"error": response}, *beside]), {})
+    places: list[Fields] = [response, {"error": response}, {"error": row.get("error") if "request" in row else None}]
+    return next(filter(is_refused, places), {})
 
 
 FORMAT = Format(

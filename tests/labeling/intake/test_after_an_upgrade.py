@@ -7,7 +7,7 @@ import pytest
 from labeling.models import Import, Item, Origin, Rating
 from tests.labeling.intake.test_clinic_sheets import upload
 
-TWICE = "would then be here twice"
+TWICE = "an earlier version may have read in another way"
 
 
 @pytest.fixture
@@ -58,3 +58,14 @@ def test_other_traffic_and_another_models_replies_are_not(released, bring):
     assert bring("prompt,model\nHi,v2\nBye,v2\n").account["warnings"] == []
     assert bring("prompt,site\nHi,a\nSo,a\nWell,a\n").account["warnings"] == []
     assert Item.objects.count() == 7
+
+
+def test_a_guardrail_that_was_taken_for_the_model_does_not_hide_the_file(released, bring):
+    released("text,model\nHi,llama-guard\n")
+    assert TWICE in "".join(bring("text\nHi\n").notes)
+
+
+def test_a_conflict_with_the_earlier_reading_names_that_cause(released, bring):
+    released("id,prompt\n1,Hi\n")
+    again = bring("id,prompt,reply\n1,Hi,Hello.\n")
+    assert (again.counts["conflicts"], TWICE in "".join(again.notes)) == (1, True)

@@ -191,3 +191,11 @@ def test_an_erasure_deletes_the_leads_uploads_that_have_no_project(project, lead
     with (tmp_path / "file").open("rb") as file:
         keep_upload(lead, file, "file.csv")
     assert (delete_import_files(project), Upload.objects.count()) == (1, 0)
+
+
+def test_an_undo_says_that_it_forgets_an_erasure(bring, command):
+    done = bring("id,text\n1,Hi\n2,Bye\n")
+    Item.objects.filter(source_id="1").update(erased_at=done.created_at)
+    command("imports", "undo", "clinic", str(done.pk))
+    done.refresh_from_db()
+    assert done.notes == ["Erased items that went with it: 1. If their file is imported again, erase them again."]
