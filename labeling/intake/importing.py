@@ -237,8 +237,8 @@ class FileImport:
         record.counts, record.problems = asdict(counts), problems.shown
         record.notes = [*self.staging.reading.notes, *self._suite_replies.notes]
         warnings = [*self.staging.reading.warnings, *self.labels.warnings]
-        is_new = counts.added and not self._earlier_ids.was_used
-        if is_new and (twice := twice_warning(self._earlier_ids.suspects, counts.read)):
+        differs = counts.conflicts or (counts.added and not self._earlier_ids.was_used)
+        if differs and (twice := twice_warning(self._earlier_ids.suspects, counts.read)):
             warnings.insert(0, twice)
             record.notes.insert(0, twice)
         record.account = self.staging.reading.summary | {"warnings": warnings}
