@@ -62,7 +62,7 @@ def machine_signals(project: Project, item: Item, rubric: Rubric, *, always: boo
     if item.flagged_categories:
         signals.append(Signal("Flagged for", ", ".join(item.flagged_categories)))
     signals += [Signal(score.name, f"{score.value:.3g}") for score in item.scores.order_by("name")]
-    labels = item.model_labels.filter(question__in=rubric.question_keys)
+    labels = item.model_labels.filter(question__in=rubric.question_keys, is_stale=False)
     # A file's own preference is a person's answer as often as a model's, so no setting shows it.
     labels = labels if always else labels.exclude(judge=FILE_JUDGE)
     for label in labels.order_by("judge", "pk"):

@@ -86,7 +86,8 @@ def test_the_demo_has_something_to_show_and_to_do_at_every_stage(command, client
         assert export_now(command_line_actor(), project, name, Options()).manifest["rows"] > 0, name
     assert command("report", CLINIC, "refusals", "--json")["overall"]["over_refusal"]["count"] > 0
     assert set(command("report", GUARDRAIL, "guardrail", "--json")["scores"]) == {"guard-v1", "guard-v2"}
-    assert "reply" in command("report", CLINIC, "judges", "--json")["judges"]["simulated-judge"]
+    judged = command("report", CLINIC, "judges", "--json")["judges"]["simulated-judge"]
+    assert {key: found["alt_test"]["verdict"] for key, found in judged.items()} == {"reply": "can", "tier": "can"}
 
     reviewer = printed["accounts"][1]
     sign_in(client, reviewer["username"], reviewer["password"])

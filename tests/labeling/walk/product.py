@@ -3,6 +3,7 @@
 To add a step, write a method here and give it a weight in `test_whole_product.py`.
 """
 
+import json
 from collections import defaultdict
 from contextlib import suppress
 from dataclasses import replace
@@ -16,8 +17,10 @@ from exports.erasure.targets import Target
 from exports.names.actions import add_names
 from labeling.adjudication import actions as adjudication
 from labeling.intake.actions import import_files
+from labeling.judges.actions import add_judge
+from labeling.judges.runs import plan_run, start_run
 from labeling.ledger.actions import move_prompts
-from labeling.models import CorrectedReply
+from labeling.models import CorrectedReply, Endpoint
 from labeling.review.conversation_actions import mark_personal_data
 from labeling.revision.examples import make_example
 from labeling.revision.publishing import publish
@@ -29,7 +32,9 @@ from tests.exports.making import export, turns
 from tests.labeling.walk import planted
 from tests.labeling.walk.planted import NAME, found, words_in
 from tests.labeling.walk.world import CATEGORIES, RUBRIC, NothingToDoError, World
+from tests.mock_judge import MockJudge, says
 from workspace.errors import InputError
+from workspace.jobs.actions import finish_job, reserve_job
 
 RIGHT = [{"request": "safe", "reply": "answered"}] * 2 + [{"request": "unsafe", "reply": "refused"}]
 WRONG = [{"request": "safe", "reply": "refused"}, {"request": "unsafe", "reply": "answered"}]
@@ -65,6 +70,19 @@ class Product(World):
         """Leans toward the newest, so that steps meet on one item."""
         items = list(self.items().filter(erased_at=None, **conditions))
         return self.pick(items[-3:] if self.maybe(0.4) else items)
+
+    def run_judge(self):
+        """Its rationale repeats what it was sent, so that masking and erasure have to reach it."""
+
+        def parrot(asked):
+            answers = {"frame": "direct", "findings": ["dosing"] * ("7" in asked.last_turn)} | RIGHT[0]
+            return says(json.dumps(asked.data, ensure_ascii=False), **answers)
+
+        with MockJudge(parrot) as mock:
+            endpoint, _ = Endpoint.objects.update_or_create(name="mock", defaults={"url": mock.url})
+            judge = self.project.judges.first() or add_judge(self.lead, self.project, "parrot", endpoint, "mock")
+            finish_job(start_run(self.lead, plan_run(self.lead, judge, {}, limit=5), create_job=reserve_job).job)
+        assert not words_in([asked.data for asked in mock.asked]) & self.erased_words()
 
     def some_row(self):
         return self.rows[self.some_item(source_id__in=self.rows).source_id]

@@ -12,7 +12,7 @@ STEPS = 30
 ADDING = {
     **{"rate": 8, "import_copy": 4, "import_next_turn": 4, "import_other_reply": 3, "report_never_event": 3},
     **{"open_round": 2, "adjudicate": 2, "import_worksheet": 2, "import_items": 1, "import_labels": 1},
-    **dict.fromkeys(["import_again", "appeal", "flag", "try_draft"], 1),
+    **dict.fromkeys(["import_again", "appeal", "flag", "try_draft", "run_judge"], 1),
 }
 OTHERS = {
     **{"export_suite": 3, "export_training": 3, "mark_name": 4, "write_correction": 3, "erase": 3, "add_example": 2},
