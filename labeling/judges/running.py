@@ -1,7 +1,7 @@
 """Carries out a run. Each reply is stored as it comes, so a restart goes on where this stopped."""
 
 from collections import deque
-from concurrent.futures import Future, wait
+from concurrent.futures import FIRST_COMPLETED, Future, wait
 from itertools import groupby
 
 from labeling.judges.answers import Reply
@@ -20,7 +20,8 @@ from workspace.errors import ConflictError, InputError
 from workspace.jobs.progress import Progress
 from workspace.models import User
 
-TICK_SECONDS = 0.05
+# The longest between two looks at the job, and how long a reply waits for others to be stored with.
+IDLE_SECONDS, BATCH_SECONDS = 0.2, 0.05
 # How long a run that is stopping waits for answers that it has already paid for.
 GRACE_SECONDS = 10
 # Failures in a row that end a run: before the server has ever replied, and after.
@@ -56,7 +57,7 @@ class Runner:
                     self._check_in()
                     if not self._top_up() and not self._sent:
                         return True
-                    self._collect(TICK_SECONDS)
+                    self._collect()
             except BaseException:
                 self._connection.send_no_more()
                 wait(self._sent, GRACE_SECONDS)
@@ -101,8 +102,9 @@ class Runner:
         scale = self._counted / self._estimated if self._estimated else 1
         return self._spent + promised * scale <= self._run.max_tokens
 
-    def _collect(self, seconds: float) -> None:
-        wait(self._sent, seconds)
+    def _collect(self) -> None:
+        wait(self._sent, IDLE_SECONDS, FIRST_COMPLETED)
+        wait(self._sent, BATCH_SECONDS)
         if hopeless := self._store_finished():
             raise hopeless
         if self._failures >= (FAILURES_LATER if self._connection.has_replied else FAILURES_AT_FIRST):
