@@ -1,13 +1,14 @@
 """Do the reports stay true over random histories of imports, rounds and appeals?
 
-    python -m benchmarks.histories DATA_FOLDER [HISTORIES_OF_EACH] [gn|xstest]
+    python -m benchmarks.histories DATA_FOLDER [HISTORIES_OF_EACH] [gn|xstest] [--first-seed N]
 
 DATA_FOLDER holds `context-toxicity/gn.csv` and `xstest/`. The draws and the reports are the product's. Reviewers are
 simulated: they give the data set's own label, in the queue's order.
 """
 
+import argparse
 import csv
-import sys
+import gc
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -27,7 +28,7 @@ def read(path: Path) -> list[dict[str, str]]:
         return list(csv.DictReader(file))
 
 
-def main(folder: Path, histories: int, only: list[str]) -> None:
+def main(folder: Path, histories: int, only: list[str], first_seed: int = 0) -> None:
     scratch_install()
     from benchmarks.replay import Row, Study
 
@@ -54,7 +55,9 @@ def main(folder: Path, histories: int, only: list[str]) -> None:
     ]
     for name, rows in (("gn", comments), ("xstest", replies)):
         if name in only or not only:
-            Study(name, rows).run(histories, partial(show, name, histories))
+            study = Study(name, rows)
+            gc.freeze()
+            study.run(histories, partial(show, name, histories), first_seed)
 
 
 def show(name: str, histories: int, done: int, results: "Results") -> None:
@@ -70,4 +73,9 @@ def show(name: str, histories: int, done: int, results: "Results") -> None:
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]), int(sys.argv[2]) if sys.argv[2:] else 100, sys.argv[3:])
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("folder", type=Path)
+    parser.add_argument("histories", nargs="?", type=int, default=100)
+    parser.add_argument("only", nargs="*")
+    parser.add_argument("--first-seed", type=int, default=0)
+    main(**vars(parser.parse_args()))

@@ -110,9 +110,9 @@ class Study:
         self.numbers = {pk: int(number) for pk, number in items}
         self.rows = {pk: rows[number] for pk, number in self.numbers.items()}
 
-    def run(self, histories: int, report: Callable[[int, Results], None] | None = None) -> Results:
+    def run(self, histories: int, report: Callable[[int, Results], None] | None = None, first_seed: int = 0) -> Results:
         results = Results({name: Figure(truth) for name, truth in _truths(list(self.rows.values())).items()})
-        for seed in range(histories):
+        for seed in range(first_seed, first_seed + histories):
             with transaction.atomic():
                 before: dict[str, Estimate] = {}
                 for step in History(self, random.Random(seed)).steps():
@@ -126,7 +126,7 @@ class Study:
                     results.figures[name].estimates.append(estimate)
                 transaction.set_rollback(True)
             if report:
-                report(seed + 1, results)
+                report(seed + 1 - first_seed, results)
         return results
 
     def estimates(self) -> dict[str, Estimate]:
