@@ -17,6 +17,7 @@ from labeling.intake.known import by_question, settled_otherwise
 from labeling.intake.metadata import MetadataAdder
 from labeling.intake.rating_rows import RatingWriter
 from labeling.intake.staging import Addition
+from labeling.ledger.unseen import mark_rescored
 from labeling.models import Answer, FinalLabel, Holding, Import, Item, ModelLabel, Rating, Round, Score
 from labeling.settlement.actions import give_labels, settle, settle_new_items
 from rubrics.models import RubricVersion
@@ -45,6 +46,7 @@ class _Changes:
     stated: set[tuple[int, str, str]] = field(default_factory=set)  # the file's final labels, known or not
     model_labels: dict[tuple[int, str, str], _Judged] = field(default_factory=dict)
     scores: dict[tuple[int, str], float] = field(default_factory=dict)
+    rescored: set[str] = field(default_factory=set)  # scores of which some stored values change
     metadata: dict[int, Fields] = field(default_factory=lambda: defaultdict(dict))
 
 
@@ -112,6 +114,7 @@ class LabelWriter:
             unique_fields=["item", "name"],
             update_fields=["value"],
         )
+        mark_rescored(self._project, changes.rescored)
         self._counts.model_labels += len(changes.model_labels)
         self._counts.scores += len(changes.scores)
 
@@ -191,6 +194,7 @@ class LabelWriter:
         if changes.scores:
             scored = set(Score.objects.filter(item__in=additions).values_list("item", "name", "value"))
             changes.scores = {key: new for key, new in changes.scores.items() if (*key, new) not in scored}
+            changes.rescored = {name for pk, name, _ in scored if (pk, name) in changes.scores}
         return changes
 
     def _gather_ratings(self, changes: _Changes, pk: int, additions: Sequence[Addition]) -> None:

@@ -51,6 +51,8 @@ class TrainingMark(models.Model):
     project = models.ForeignKey("workspace.Project", models.PROTECT, related_name="+")
     last_prompt_id = models.BigIntegerField()
     last_score_id = models.BigIntegerField()
+    # Scores that were given new values before the next mark.
+    rescored = models.JSONField(default=list)
 
     def __str__(self) -> str:
         return f"Training data up to prompt {self.last_prompt_id}"
