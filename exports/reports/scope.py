@@ -15,7 +15,7 @@ from exports.reports.document.cells import ItemFilters, plural
 from exports.reports.document.model import Choices, Note, Section
 from exports.reports.left_out import evidence_notes
 from exports.reports.options import ReportOptions
-from exports.reports.sampling import Part, find_parts
+from exports.reports.sampling import Part, name_parts
 from labeling.helpers.samples import (
     ANY_SCORE,
     COMPLETE,
@@ -72,7 +72,7 @@ class Scope:
         for population, import_id in committed.values_list("population", "pk"):
             self._imports.setdefault(population, []).append(import_id)
         self.population = options.population or self._default_population(prefers or Q())
-        self.available = find_parts(project, self._of(self.population))
+        self.available = name_parts(project, self._of(self.population))
         self.parts = self._chosen_parts()
         self.keys = [part.key for part in self.parts]
         self.sample = [*self.keys, *(f"{ON}{question.key}" for question in reads or self._usual_questions())]

@@ -16,7 +16,7 @@ class Preview:
     items: list[Record] = field(default_factory=list)
     problems: list[Problem] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
-    account: Fields = field(default_factory=dict)
+    account: Fields = field(default_factory=dict, kw_only=True)
     rows: int = 0
     unit: str = "line"
     records: list[Record] = field(default_factory=list)

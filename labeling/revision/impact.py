@@ -52,7 +52,7 @@ class Impact:
     new_question_seats: Seats = field(default_factory=dict)
     reopened_items: int = 0
     carried_items: int = 0
-    lost_labels: int = 0
+    lost_labels: int = field(default=0, kw_only=True)
     hours: float = 0.0
     warnings: list[str] = field(default_factory=list)
 

@@ -3,7 +3,7 @@
 from array import array
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import chain
 
@@ -37,8 +37,14 @@ class Scored:
     verdicts: NDArray[np.int64]  # 1 blocked, 0 passed, -1 not recorded
     unit_codes: NDArray[np.int64]
     units: Sequence[Unit]
-    items: NDArray[np.int64]
-    is_given: NDArray[np.bool_]  # or else the item passed without a score, and ranks lowest
+    items: NDArray[np.int64] = field(default_factory=lambda: np.array([], np.int64))
+    # Or else the item passed without a score, and ranks lowest.
+    is_given: NDArray[np.bool_] = field(default_factory=lambda: np.array([], bool))
+
+    def __post_init__(self) -> None:
+        if not len(self.items):
+            object.__setattr__(self, "items", np.arange(len(self.values)))
+            object.__setattr__(self, "is_given", np.ones(len(self.values), bool))
 
     def only(self, keep: NDArray[np.bool_] | NDArray[np.intp]) -> "Scored":
         arrays = ("values", "truths", "verdicts", "unit_codes", "items", "is_given")
