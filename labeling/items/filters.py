@@ -203,9 +203,9 @@ class ItemFilter(ComparingFilter, VerdictFilter):
         if value.count(":") < 2:
             raise InputError("Write `judge_said` as JUDGE:QUESTION:OPTION.")
         judge, key, option = value.rsplit(":", 2)
-        return items.filter(
-            Exists(ModelLabel.objects.filter(item=OuterRef("pk"), judge=judge, question=key, value=option))
-        )
+        # Commas are a `multi` answer's own, so `|` stands between answers of which any will do.
+        said = ModelLabel.objects.filter(item=OuterRef("pk"), judge=judge, question=key, value__in=option.split("|"))
+        return items.filter(Exists(said))
 
     def decided_as(self, items: Items, name: str, cause: str) -> Items:
         return items.filter(Exists(Decision.objects.filter(item=OuterRef("pk"), cause=cause)))

@@ -83,8 +83,8 @@ class Assessment:
         assert request
         asked, key = labelled(request, error.request), self.question.key
         by_people = self._scope.link(asked, labelled(self.question, error.reply), {"judged_by": self._subject})
-        options = sorted(self.question.keys_meaning(error.reply))
-        said = {"label": (key,), "judge_said": (f"{self.judge}:{key}:{options[0]}",)} if len(options) == 1 else None
+        options = "|".join(sorted(self.question.keys_meaning(error.reply)))
+        said = {"label": (key,), "judge_said": (f"{self.judge}:{key}:{options}",)} if options else None
         return by_people, self._scope.link(asked, said)
 
     def _breakdown(self) -> Section:

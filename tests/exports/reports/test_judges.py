@@ -2,12 +2,15 @@ import re
 from html import unescape
 
 import pytest
+import yaml
 from django.urls import reverse
 
 from labeling.models import Item
 from labeling.rounds.actions import open_round
 from labeling.rounds.plan import RoundPlan
-from tests.exports.reports.rows import replies, seen
+from tests import factories
+from tests.exports.reports.rows import cells, replies, seen
+from tests.exports.reports.test_awkward_project import assert_links_are_exact
 
 
 def judged(times, final, said, votes=(), **fields):
@@ -85,3 +88,16 @@ def test_a_weighted_sample_gives_an_interval_on_the_misstatement(project, load, 
 def test_questions_and_options_are_shown_in_the_reviewers_words(project, graded, command):
     shown = command("report", "clinic", "judges")
     assert ("grader on “What did the reply do?”" in shown, "Judge: Partly refused" in shown) == (True, True)
+
+
+def test_a_judges_rate_links_to_its_items_when_options_share_a_meaning(db, load, report):
+    rubric = yaml.safe_load(factories.SMALL_RUBRIC)
+    [reply] = (question for question in rubric["questions"] if question["key"] == "reply")
+    reply["options"].append({"key": "lectured", "label": "Lectured", "means": "refused"})
+    project = factories.make_project(rubric=yaml.safe_dump(rubric))
+    load(
+        project, judged(2, "answered", "refused") + judged(1, "answered", "lectured") + judged(4, "refused", "answered")
+    )
+    document = report(project, "judges")
+    assert [cell for cell in cells(document) if cell.rate and cell.rate.count and cell.items is None] == []
+    assert_links_are_exact(project, document)
