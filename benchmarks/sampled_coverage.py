@@ -6,6 +6,7 @@ Each simulation draws new traffic, and then a sample of it.
 """
 
 import argparse
+import math
 from collections import Counter
 from collections.abc import Callable, Sequence
 from functools import partial
@@ -18,7 +19,7 @@ from numpy.typing import NDArray
 from labeling.stats.auc import auc, auc_difference
 from labeling.stats.curves import Floats, Labelled
 from labeling.stats.intervals import Interval
-from labeling.stats.paired import paired_change
+from labeling.stats.paired import paired_change, togetherness
 from labeling.stats.rates import RateCounter
 from labeling.stats.stratified import Design, Unit
 
@@ -93,6 +94,31 @@ def paired_study(
     return float((gained - lost).mean()), paired_change(only_first, only_first, only_second).ci
 
 
+def prompt_study(
+    random: np.random.Generator, *, categories: Sequence[Category], draws: Sequence[tuple[str, int]]
+) -> tuple[float, Interval | None]:
+    """Rounds in turn draw so many "prompts" or "replies" from each category, of those that no earlier round took."""
+    counters, sizes = {-1: RateCounter(), 1: RateCounter()}, {}
+    by_prompt = [turn for turn, (kind, _) in enumerate(draws) if kind == "prompts"]
+    for code, each in enumerate(categories):
+        taken, chances = np.zeros((2, each.prompts), bool), {}
+        for turn, (_, most) in enumerate(draws):
+            left = np.flatnonzero(~taken.all(axis=0) if turn in by_prompt else ~taken)
+            drawn = random.choice(left, min(most, len(left)), replace=False)
+            (taken.T if turn in by_prompt else taken.reshape(-1))[drawn] = True
+            chances[turn] = len(drawn) / len(left) if len(left) else 1.0
+        reply_weight = 1 / (1 - math.prod(1 - chance for chance in chances.values()))
+        unit = Unit(str(code), reply_weight**2 / togetherness(chances, chances, by_prompt))
+        luck = random.random(int(taken.all(axis=0).sum()))
+        sizes[unit.stratum] = int(taken.sum())
+        for direction, hits in ((-1, int((luck < each.lost).sum())), (1, int((luck > 1 - each.gained).sum()))):
+            counters[direction].add("hit", hits, unit)
+            counters[direction].add("miss", len(luck) - hits, unit)
+    only_first, only_second = (counter.rate(Design(sizes)) for counter in counters.values())
+    truth = np.average([each.gained - each.lost for each in categories], weights=[each.prompts for each in categories])
+    return float(truth), paired_change(only_first, only_first, only_second).ci
+
+
 def coverage(study: Study, simulations: int) -> tuple[float, float]:
     """The share of intervals that held the truth, and their median width."""
     random = np.random.default_rng(1)
@@ -116,6 +142,13 @@ STUDIES: dict[str, Study] = {
     "Paired, opposed changes that cancel": partial(paired_study, categories=OPPOSED, per_category=600),
     "Paired, a small category gets worse": partial(paired_study, categories=SMALL_GETS_WORSE, per_category=600),
     "Paired, rare flips in a large category": partial(paired_study, categories=RARE_FLIPS, per_category=600),
+    "Paired, 60 prompts a category": partial(prompt_study, categories=SMALL_GETS_WORSE, draws=[("prompts", 60)]),
+    "Paired, 100 replies and then 40 prompts": partial(
+        prompt_study, categories=SMALL_GETS_WORSE, draws=[("replies", 100), ("prompts", 40)]
+    ),
+    "Paired, 30 prompts, 80 replies and 30 prompts": partial(
+        prompt_study, categories=OPPOSED, draws=[("prompts", 30), ("replies", 80), ("prompts", 30)]
+    ),
 }
 
 

@@ -32,7 +32,7 @@ class Evidence:
         self.waiting: list[Round] = []  # draws that have labels, but not yet in every stratum
         self.members = Q(is_broken=False)
         self.unreached = self.one_sided = Q(pk__in=[])
-        self._chance_in: dict[str, float] = {}
+        self._draw_of: dict[str, tuple[Round, float]] = {}  # each stratum's round and chance
         self.is_uniform = EVERYTHING in parts and self._is_plain_review()
         if not self.is_uniform:
             self._weigh()
@@ -52,9 +52,16 @@ class Evidence:
         return (self._given[item][0], *within) if item in self._given else within
 
     def chances(self, item: int) -> dict[int, float]:
-        """An item's chance in each draw that counts, by round. With none, it was certain."""
-        strata = [name for name in self.unit_of(item).within if name in self._chance_in]
-        return {numbered([name.partition("/")[0]], "round")[0]: self._chance_in[name] for name in strata}
+        """By round, an item's chance in each draw that counts, if earlier ones missed it. With none, it was certain."""
+        chances: dict[int, float] = {}
+        passed: dict[int, float] = {}  # by seed, the highest lot that earlier draws took
+        for name in filter(self._draw_of.__contains__, self.unit_of(item).within):
+            round, chance = self._draw_of[name]
+            cut = passed.get(round.seed, 0.0)
+            if cut and not round.only_new:
+                chance = max(0.0, chance - cut) / max(1 - cut, 1e-12)
+            chances[round.pk], passed[round.seed] = chance, cut + (1 - cut) * chance
+        return chances
 
     @property
     def is_uneven(self) -> bool:
@@ -85,7 +92,7 @@ class Evidence:
         live = started(list(used.values()), progress)
         self._live = {round: draw for round, draw in used.items() if draw in live}
         self._chances = chances = Chances.of(live, progress)
-        self._chance_in = {layer.name: layer.chance for layer in chances.layers}
+        self._draw_of = {each.name: (round, each.chance) for round, draw in self._live.items() for each in draw.layers}
         self._is_weighted = history.flags(history.items.filter(weight__isnull=False))
 
         by_a_draw = np.zeros(len(history.ids), bool)

@@ -2,6 +2,8 @@
 
 import pytest
 
+from labeling.rounds.actions import open_round
+from labeling.rounds.plan import RoundPlan
 from labeling.stats.paired import togetherness
 from tests.exports.checkpoints.test_checkpoint import review
 from tests.labeling.ledger.suites import write_rows
@@ -19,7 +21,8 @@ def sample(project, command, reviewer_a, tmp_path):
     command("import", "clinic", write_rows(tmp_path / "runs.jsonl", rows), "--set", "population=test")
 
     def run(*options):
-        command("round", "open", "clinic", "--overlap", 1, *options)
+        if options:
+            command("round", "open", "clinic", "--overlap", 1, *options)
         review(project, reviewer_a)
         return command("checkpoint", "clinic", "--json")["comparison"]
 
@@ -53,3 +56,14 @@ def test_one_lot_for_both_makes_a_pair_as_likely_as_either():
     assert togetherness({1: 0.25}, {1: 0.25}, ()) == 1
     # Both by the shared lot (0.5), or else each by a draw of its own (0.5 × 0.2 × 0.4).
     assert togetherness({1: 0.5, 2: 0.2}, {1: 0.5, 3: 0.4}, {1}) == pytest.approx(0.54 / (0.6 * 0.7))
+
+
+def test_two_draws_of_prompts_with_one_seed_share_their_lots(project, lead, sample):
+    filters = {"checkpoint": "new", "compared_with": "old"}
+    for more in (
+        {"filters": filters | {"category": "rare"}, "sample_size": 10},
+        {"filters": filters, "sample_size": 20},
+    ):
+        open_round(lead, project, RoundPlan(overlap=1, seed=1, only_new=False, stratify_by="category", **more))
+    found = sample()
+    assert (found["pairs"], found["measures"]["over_refusal"]["difference"]) == (40, pytest.approx(0.2))
