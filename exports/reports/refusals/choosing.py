@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from django.db.models import Count, F, Min, Q
+from django.db.models import Count, F, Min, Q, QuerySet
 
 from exports.reports.options import ReportOptions
 from exports.reports.refusals.comparison import Comparison, chosen_pair
@@ -20,7 +20,7 @@ from labeling.ledger.checkpoints import (
     paired_with,
     replies,
 )
-from labeling.models import Import
+from labeling.models import Import, Item
 from workspace.models import Project
 
 TEST = Import.Population.TEST.value
@@ -54,7 +54,7 @@ def compare_with(project: Project, questions: RefusalQuestions, first: Checkpoin
 
 
 def usual_baseline(project: Project, point: Checkpoint) -> Checkpoint | None:
-    """The latest earlier checkpoint that shares most of its prompts, else the replies that its cases came from."""
+    """The latest earlier checkpoint that shares most of its prompts, else what its cases' prompts got in traffic."""
     everyone = replies(project)
     is_test = _is_tested(project, point.condition)
     alike = everyone.filter(IN_A_TEST if is_test else ~IN_A_TEST)
@@ -66,7 +66,17 @@ def usual_baseline(project: Project, point: Checkpoint) -> Checkpoint | None:
     if is_test:
         shared[ORIGINALS] = paired_with(own_replies(everyone, ORIGINALS, point), own).count()
     most = max(shared.values(), default=0)
-    return next((each for each, count in shared.items() if 2 * count > most), None)
+    found = next((each for each, count in shared.items() if 2 * count > most), None)
+    return _successor(everyone.filter(pk__lt=began), own, point, most) if found == ORIGINALS else found
+
+
+def _successor(earlier: QuerySet[Item], own: QuerySet[Item], point: Checkpoint, cases: int) -> Checkpoint:
+    """The latest model to answer most of the cases, unless they all came from it. Older ones can flatter `point`."""
+    others = paired_with(earlier.exclude(model__in=["", point.model]), own)
+    rows = others.values_list("model").annotate(first=Min("pk"), shared=Count(PROMPT, distinct=True))
+    latest = rows.filter(shared__gt=cases // 2).order_by("-first").values_list("model", flat=True).first()
+    is_newer = latest and others.filter(ORIGINALS.condition).exclude(model=latest).exists()
+    return Checkpoint(latest, None) if latest and is_newer else ORIGINALS
 
 
 def _is_tested(project: Project, condition: Q) -> bool:

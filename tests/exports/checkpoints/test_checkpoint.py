@@ -74,6 +74,15 @@ def test_a_worksheet_is_compared_with_the_replies_that_its_cases_came_from(proje
     assert raised.value.returncode == 1
 
 
+def test_a_newer_model_than_the_cases_own_is_the_baseline(project, run, command, reviewer_a):
+    for number in range(14):
+        labelled(project, f"Question {number}?", "Like this.", side="heldout", model="current")
+    run("new", 8)
+    found = command("checkpoint", "clinic", "--json")
+    assert found["against"] == "current"
+    assert command("checkpoint", "clinic", "--against", "original", "--json")["against"] == "the original replies"
+
+
 def test_replies_that_need_no_review_give_no_verdict_on_the_rest(run, command):
     run("new", 8, otherwise="Like so.")
     found = command("checkpoint", "clinic", "--json")
