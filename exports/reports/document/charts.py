@@ -75,7 +75,7 @@ def _panels(chart: RateChart, link: Linker | None) -> Element:
 
 
 def _over_time(chart: RateChart, link: Linker | None) -> Element:
-    rows, bottom = chart.table.rows, 230
+    rows, bottom = chart.table.rows, 180
     svg = canvas(chart.title, bottom + 28)
     cells = [row.cells[column] for row in rows for column in chart.columns]
     scale = Scale.covering(_highest(cells, *chart.ceilings.values()), bottom, 40)
@@ -105,7 +105,7 @@ def _over_time(chart: RateChart, link: Linker | None) -> Element:
 
 
 def _trade_off(chart: TradeOffChart, link: Linker | None) -> Element:
-    bottom, right = 330, WIDTH - 30
+    bottom, right = 240, WIDTH - 30
     svg = canvas(chart.title, bottom + 46)
     points = [point for line in chart.lines for point in line.points]
     across = Scale.covering(_highest((mark.x for mark in chart.marks), *(x for x, _ in points)), PLOT_LEFT, right)

@@ -1,5 +1,5 @@
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Annotated, Literal
 
 from pydantic import Field
@@ -119,6 +119,14 @@ class Section:
     blocks: Sequence[Block]
     intro: str = ""
     lacks: Literal["", "items", "labels"] = ""  # set on the one section of a report that has nothing to count
+    is_folded: bool = False  # on a page, only its title shows until it is opened
+
+    @property
+    def has_chart(self) -> bool:
+        return any(isinstance(block, RateChart | TradeOffChart) for block in self.blocks)
+
+    def folded(self) -> "Section":
+        return replace(self, is_folded=True)
 
 
 @dataclass(frozen=True)

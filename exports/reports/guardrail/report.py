@@ -87,15 +87,14 @@ def build(project: Project, options: ReportOptions) -> Document:
     if judged.groups:
         sections.append(by_group.section(charted, ceilings.limits))
     if by_stage.is_informative and by.name != "stage":
-        sections.append(
-            by_stage.section([], intro="At the output stage, the guardrail is judged by the label of the reply.")
-        )
+        intro = "At the output stage, the guardrail is judged by the label of the reply."
+        sections.append(by_stage.section([], intro=intro).folded())
     if by_register and by_register.is_informative:
         sections.append(
             by_register.section(["share_of_wrong_blocks", "false_block"], intro="Why harmless messages looked harmful.")
         )
     if overall["wrong_blocks"].count:
-        sections.append(_examples(scope, blocking))
+        sections.append(_examples(scope, blocking).folded())
 
     costs = Costs(
         *(getattr(options, name) or getattr(settings, name) for name in ("block_cost", "allow_cost", "monthly_volume"))
@@ -121,14 +120,14 @@ def build(project: Project, options: ReportOptions) -> Document:
     sections += [versions.section()] if versions and (options.compare or not unavailable) else []
     if len(scores) > 2 and not unavailable:
         rows = [Row(name, [auc_cell(thresholds.figures)]) for name, thresholds in per_score.items()]
-        sections.append(Section("Every score", [Table("Score", ["AUC"], rows)]))
+        sections.append(Section("Every score", [Table("Score", ["AUC"], rows)], is_folded=True))
     if counted.groups and not (judged.groups or scores):
         sections = [Section("No guardrail verdicts or scores", scope.notes, NO_VERDICTS, "items")]
     elif not counted.sizes:
         sections = [scope.nothing_yet("a final label that says whether to allow it")]
         sections[0] = replace(sections[0], blocks=notes) if scope is not whole else sections[0]
     if appeals.n or appeals.unsettled:
-        sections.append(_appeals_section(scope, appeals))
+        sections.append(replace(_appeals_section(scope, appeals), is_folded=len(sections) > 1))
     sections[1:1] = [combined.section()] if combined else []
     data = {
         "judge": combined and combined.to_json(),

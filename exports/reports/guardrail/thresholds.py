@@ -85,7 +85,10 @@ class Thresholds:
         blocks.append(Table("Threshold", ["False-block rate", "False-allow rate"], rows, name))
         intro = "A score at or above the threshold blocks. Moving the threshold trades one error for the other."
         intro += f" The threshold is {self.threshold.explanation}." if self.threshold else ""
-        return [Section(f"Thresholds of {name}", blocks, intro), *([self._cost_section()] if figures.curve else [])]
+        return [
+            Section(f"Thresholds of {name}", blocks, intro),
+            *([self._cost_section().folded()] if figures.curve else []),
+        ]
 
     def _label(self, value: float) -> str:
         if self.threshold and value == self.threshold.value:

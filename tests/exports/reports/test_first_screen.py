@@ -16,6 +16,10 @@ def test_the_main_reports_open_with_their_answer_and_fold_their_long_tables(demo
         browser.goto(f"/p/{project.slug}/reports/{kind}/")
         answer = browser.get_by_text(report(project, kind).answer, exact=True).bounding_box()
         assert answer["y"] + answer["height"] < 400
+        assert browser.evaluate("document.body.scrollHeight") < 3100
+        if kind == "guardrail":
+            browser.get_by_role("link", name="Appeals", exact=True).click()
+            browser.get_by_text("Appeals upheld").wait_for(state="visible")
         fold = browser.locator("details.report-fold:has(table)").first
         assert not fold.locator("table").is_visible()
         fold.locator("summary").click()
