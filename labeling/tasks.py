@@ -2,6 +2,8 @@
 
 import labeling.agreement.tasks
 import labeling.figures.tasks
+import labeling.groups.tasks
+import labeling.inbox.tasks
 import labeling.intake.tasks
 import labeling.items.tasks
 import labeling.judges.tasks

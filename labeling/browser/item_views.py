@@ -16,6 +16,7 @@ from labeling.review.desk import machine_signals
 from rubrics.queries import current_version
 from workspace.access import Permission, can
 from workspace.audit.actions import audit
+from workspace.errors import ConflictError
 from workspace.models import Project
 from workspace.web.pages import PageRequest, project_page, render_page
 
@@ -60,6 +61,9 @@ def show_answers(request: PageRequest, project: Project, item_id: int) -> HttpRe
 @require_POST
 def set_broken(request: PageRequest, project: Project, item_id: int) -> HttpResponse:
     broken = request.POST.get("broken") == "true"
-    actions.set_broken(request.user, item_or_404(project, item_id), broken)
+    item = item_or_404(project, item_id)
+    if item.is_broken and not broken and "was_on_offer" in request.POST:
+        raise ConflictError("Someone set this item aside after you opened the page. Look at it again.")
+    actions.set_broken(request.user, item, broken)
     messages.success(request, "The item was set aside." if broken else "The item will be offered again.")
     return redirect("item", project.slug, item_id)

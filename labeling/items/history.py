@@ -12,7 +12,7 @@ from labeling.models import Answer, Claim, FinalLabel, Item, Rating, Round
 from labeling.personal_data import Mark, find, placeholder
 from rubrics.models import RubricVersion
 from rubrics.schema import AnswerValue, Question
-from workspace.access import Permission, require
+from workspace.access import Permission, can, require
 from workspace.models import User
 
 
@@ -117,7 +117,9 @@ def can_be_a_reply(question: Question) -> bool:
 
 def read_history(viewer: User, item: Item, *, with_names: bool) -> History:
     """Without names, reviewers are numbered in the order in which they rated this item."""
-    require(viewer, Permission.ADJUDICATE, item.project)
+    # A reviewer gets here from a thread or a meeting, having given up rating the item.
+    gave_up = not can(viewer, Permission.ADJUDICATE, item.project) and item.disclosures.filter(user=viewer).exists()
+    require(viewer, Permission.REVIEW if gave_up else Permission.ADJUDICATE, item.project)
     ratings = list(
         item.ratings.select_related("reviewer", "round_item__round").prefetch_related("answers").order_by("pk")
     )

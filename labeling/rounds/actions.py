@@ -1,18 +1,20 @@
 from collections.abc import Callable, Sequence
-from datetime import datetime
+from datetime import date, datetime
+from typing import Literal
 
 from django.db.models import QuerySet
 from django.utils import timezone
 
 from labeling.helpers.claims import release_claims
 from labeling.helpers.clock import changing_labels
-from labeling.models import Claim, Item, Round
+from labeling.models import Claim, Item, KeptPlaces, Round
 from labeling.rounds import steps
 from labeling.rounds.appeals import leave_appeals_where_they_went, pass_on_appeals
 from labeling.rounds.handover import closed_at, leave_to_others
 from labeling.rounds.lending import give_back, lend_to_trials
 from labeling.rounds.moving import move_round
 from labeling.rounds.picking import first_items
+from labeling.rounds.places import mix_of, places_to_keep
 from labeling.rounds.plan import WEEK, RoundPlan, build_round, check_overlap, check_reviewers
 from labeling.rounds.sampling import candidates
 from labeling.rounds.standing import missed_by, take_in
@@ -45,6 +47,7 @@ def open_round(
     require(actor, Permission.MANAGE, project)
     _discard_abandoned(project)
     round = build_round(actor, project, plan)
+    kept = places_to_keep(round, plan.mix, plan.category_groups, plan.reviewers)
     pool = candidates(round) if items is None else candidates(round).filter(pk__in=items.values("pk"))
     at_once = items is not None or not Item.objects.filter(project=project)[AT_ONCE:].exists()
     if not (plan.standing or pool.exists()):
@@ -58,6 +61,7 @@ def open_round(
             raise ConflictError("Another round is still choosing its items. Try again when it is open.")
         round.save()
         round.reviewers.set(plan.reviewers)
+        KeptPlaces.objects.bulk_create(kept)
         audit(actor, "round.opened", project, round, overlap=round.overlap, selection=round.selection, seed=round.seed)
         if at_once and not (steps.fill(round, pool) or plan.standing):
             raise ConflictError("Another round took these items first.")
@@ -111,9 +115,13 @@ def change_round(
     overlap: int | None = None,
     reviewers: Sequence[User] | None = None,
     weekly: bool | None = None,
+    due_on: date | Literal[""] | None = None,
     wait: bool = False,
 ) -> None:
-    """Changes what is given. K can only go down; items that then have enough ratings settle."""
+    """Changes what is given. K can only go down; items that then have enough ratings settle.
+
+    An empty `due_on` removes the date.
+    """
     require(actor, Permission.MANAGE, round.project)
     title = f"Lowering the reviewers per item of {round}"
     with changing_labels(round.project):
@@ -128,6 +136,10 @@ def change_round(
             round.reviewers.set(reviewers)
             if reviewers:
                 release_claims(Claim.objects.filter(project=round.project, round=round).exclude(reviewer__in=reviewers))
+        if due_on is not None:
+            round.due_on = due_on or None
+        if overlap is not None or reviewers is not None:
+            places_to_keep(round, mix_of(round), {}, list(round.reviewers.all()))
         if weekly is not None:
             _set_weekly(round, weekly)
         round.name = storable(name or "").strip()[:200] or round.name

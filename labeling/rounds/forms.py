@@ -3,6 +3,7 @@ from typing import Any
 from django import forms
 from django.http import QueryDict
 
+from labeling.helpers.categories import categories_of
 from labeling.items.controls import known_values
 from labeling.items.filters import Filters, clean_filters
 from labeling.models import Round
@@ -17,6 +18,31 @@ def _percent(label: str, help_text: str) -> forms.FloatField:
     return forms.FloatField(
         label=label, help_text=help_text, min_value=0.01, max_value=100, initial=100, required=False
     )
+
+
+def _due_on() -> forms.DateField:
+    box = forms.DateInput({"type": "date"}, "%Y-%m-%d")
+    return forms.DateField(label="Due on", help_text="Optional. Reviewers are reminded.", required=False, widget=box)
+
+
+def _group_fields(project: Project) -> dict[str, forms.Field]:
+    groups = project.reviewer_groups.order_by("name")
+    if not groups:
+        return {}
+    fields: dict[str, forms.Field] = {
+        f"mix.{group.name}": forms.IntegerField(
+            label=f"Of these, at least this many of {group}", min_value=0, max_value=MAX_OVERLAP, required=False
+        )
+        for group in groups
+    }
+    fields["routed_categories"] = forms.MultipleChoiceField(
+        label="Send these categories",
+        choices=[(name, name) for name in categories_of(project)],
+        widget=forms.CheckboxSelectMultiple,
+        required=False,
+    )
+    fields["routed_group"] = forms.ModelChoiceField(groups, label="Only to this group", required=False)
+    return fields
 
 
 def _reviewers(project: Project) -> "forms.ModelMultipleChoiceField[Any]":
@@ -86,6 +112,7 @@ class RoundForm(forms.Form):
         super().__init__(*args, **kwargs)
         questions = [(question.key, question.prompt) for question in current_version(project).rubric.questions]
         self.fields["reviewers"] = _reviewers(project)
+        self.fields |= {"due_on": _due_on(), **_group_fields(project)}
         self.initial["questions"] = [key for key, _ in questions]
         self.initial.setdefault("overlap", usual_overlap(project))
         scores = [(name, name) for name in known_values(project).scores]
@@ -95,7 +122,12 @@ class RoundForm(forms.Form):
         for name, choices in (("questions", questions), ("stratify_score", scores), ("method", methods)):
             self._choices(name).choices = choices
 
+    def mix_fields(self) -> list[forms.BoundField]:
+        return [self[name] for name in self.fields if name.startswith("mix.")]
+
     def clean(self) -> None:
+        if self.cleaned_data.get("routed_categories") and not self.cleaned_data.get("routed_group"):
+            self.add_error("routed_group", "Choose the group that gets these categories.")
         if (
             self.cleaned_data.get("method") not in {"all", "standing"}
             and self.cleaned_data.get("sample_size", 0) is None
@@ -118,6 +150,9 @@ class RoundForm(forms.Form):
             standing_share=(data["standing_percent"] or 100) / 100 if is_standing else 1,
             overlap_share=(data["overlap_percent"] or 100) / 100,
             reviewers=list(data["reviewers"]),
+            mix=[field.name.removeprefix("mix.") for field in self.mix_fields() for _ in range(data[field.name] or 0)],
+            category_groups=dict.fromkeys(data.get("routed_categories", ()), data["routed_group"].name),
+            due_on=data["due_on"],
             **{key: data[key] for key in ("name", "overlap", "seed", "stratify_score", "questions", "extra_reviewer")},
         )
 
@@ -149,11 +184,12 @@ class ChangeForm(EditsForm):
         initial = {"name": round.name, "overlap": round.overlap, "weekly": bool(round.repeats_at)}
         # Someone who has left has no box to tick, which must not read as a change. If all have, it is one.
         named = list(possible_reviewers(round.project).filter(rounds=round)) or list(round.reviewers.all())
-        super().__init__(data, initial=initial | {"reviewers": named})
+        super().__init__(data, initial=initial | {"reviewers": named, "due_on": round.due_on})
+        self.fields["due_on"] = _due_on()
         self.fields["overlap"].widget.attrs["max"] = round.overlap
         self.fields["reviewers"] = _reviewers(round.project)
         if round.sample_size and round.kind == Round.Kind.REVIEW:
             self.fields["weekly"] = forms.BooleanField(label="Repeat every week with as many new items", required=False)
 
     def changes(self) -> dict[str, Any]:
-        return {name: self.cleaned_data[name] for name in self.changed_data}
+        return {name: "" if self.cleaned_data[name] is None else self.cleaned_data[name] for name in self.changed_data}

@@ -24,7 +24,7 @@ def places_to_keep(
     if len(mix) > 1 and round.overlap_share < 1:
         raise InputError("A mix needs all its reviewers on every item, so leave the share at 100%.")
     for one, other in combinations(wanted, 2):
-        if shared := one.members.filter(reviewer_groups=other).first():
+        if shared := one.members.filter(pk__in=other.members.all()).first():
             raise InputError(f"{shared} is in both {one} and {other}. The groups of a mix must not overlap.")
     kept = [KeptPlaces(round=round, group=group, places=count) for group, count in wanted.items()]
     known = categories_of(round.project) if category_groups else []

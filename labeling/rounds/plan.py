@@ -3,7 +3,7 @@
 import secrets
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from datetime import timedelta
+from datetime import date, timedelta
 
 from django.db.models import QuerySet
 from django.utils import timezone
@@ -54,6 +54,9 @@ class RoundPlan:
     standing: bool = False
     standing_share: float = 1.0
     weekly: bool = False
+    mix: Sequence[str] = ()  # a group's name for each place that is kept for it
+    category_groups: Mapping[str, str] = field(default_factory=dict)  # categories that only one group gets
+    due_on: date | None = None
     kind: str = Round.Kind.REVIEW
     version: RubricVersion | None = None  # by default, the current one
     selection: str = ""  # by default, what the filters and the sample imply
@@ -97,6 +100,8 @@ def build_round(actor: User, project: Project, plan: RoundPlan) -> Round:
         stratify_score=storable(plan.stratify_score) if plan.stratify_by == Round.Strata.SCORE else "",
         standing_share=plan.standing_share if plan.standing else None,
         repeats_at=timezone.now() + WEEK if plan.weekly else None,
+        due_on=plan.due_on,
+        keeps_places=bool(plan.mix or plan.category_groups),
         created_by=actor,
     )
 

@@ -8,6 +8,7 @@ from rest_framework import serializers
 
 from labeling.items.schema import FiltersField
 from labeling.models import Round, Stratum
+from labeling.rounds.pace import forecast
 from labeling.rounds.plan import MAX_OVERLAP, MAX_SAMPLE, MAX_SEED
 from labeling.rounds.queries import progress_of
 
@@ -36,6 +37,8 @@ class RoundSerializer(serializers.ModelSerializer[Round]):
         "username", many=True, read_only=True, help_text="Empty for every member who may review."
     )
     strata = StratumSerializer(many=True)
+    kept_places = serializers.SerializerMethodField(help_text="What it keeps for groups, in words.")
+    forecast = serializers.SerializerMethodField(help_text="Whether it will be done by `due_on` at the present pace.")
     progress = serializers.SerializerMethodField()
 
     class Meta:
@@ -45,8 +48,15 @@ class RoundSerializer(serializers.ModelSerializer[Round]):
             *("overlap", "overlap_share", "extra_reviewer", "selection", "filters", "only_new"),
             *("sample_size", "stratify_by", "stratify_score", "seed", "strata", "standing_share", "repeats_at"),
             *("pick", "is_picking", "second_share", "shows_precedents"),
-            *("progress", "job", "created_at"),
+            *("due_on", "forecast", "kept_places", "progress", "job", "created_at"),
         ]
+
+    def get_kept_places(self, round: Round) -> list[str]:
+        return [str(each) for each in round.kept_places.all()] if round.keeps_places else []
+
+    def get_forecast(self, round: Round) -> dict[str, Any] | None:
+        outlook = forecast(round, self.context["progress"][round.pk].ratings_left)
+        return outlook._asdict() if outlook else None
 
     @extend_schema_field(RoundProgressSerializer)
     def get_progress(self, round: Round) -> dict[str, Any]:
@@ -55,6 +65,9 @@ class RoundSerializer(serializers.ModelSerializer[Round]):
 
 class NewRoundSerializer(serializers.Serializer[Any]):
     overlap = serializers.IntegerField(min_value=1, max_value=MAX_OVERLAP, help_text="K: reviewers per item.")
+    mix = serializers.ListField(child=serializers.CharField(), required=False, help_text="A group for each kept place.")
+    category_groups = serializers.DictField(child=serializers.CharField(), required=False, help_text="CATEGORY: GROUP.")
+    due_on = serializers.DateField(required=False)
     name = serializers.CharField(max_length=200, required=False, allow_blank=True)
     filters = FiltersField(required=False)
     only_new = serializers.BooleanField(required=False, help_text="False admits items that are in other rounds.")
@@ -82,6 +95,7 @@ class NewRoundSerializer(serializers.Serializer[Any]):
 
 
 class RoundChangeSerializer(serializers.Serializer[Any]):
+    due_on = serializers.DateField(required=False)
     name = serializers.CharField(max_length=200, required=False)
     overlap = serializers.IntegerField(min_value=1, max_value=MAX_OVERLAP, required=False, help_text="Only downward.")
     reviewers = serializers.ListField(child=serializers.CharField(), required=False)

@@ -8,6 +8,7 @@ from django.utils import timezone
 from labeling.helpers.clock import changing_labels
 from labeling.models import Round
 from labeling.rounds.actions import open_round
+from labeling.rounds.places import category_groups_of, mix_of
 from labeling.rounds.plan import MAX_SEED, WEEK, RoundPlan, build_round, possible_reviewers
 from labeling.rounds.sampling import candidates
 from rubrics.queries import current_version
@@ -63,5 +64,8 @@ def _next_plan(last: Round, filters: Mapping[str, object]) -> RoundPlan:
         stratify_score=last.stratify_score,
         seed=(last.seed + 1) % MAX_SEED,
         reviewers=named,
+        mix=mix_of(last),
+        category_groups=category_groups_of(last),
+        due_on=last.due_on and timezone.localdate() + (last.due_on - timezone.localdate(last.created_at)),
         questions=() if asked_all else still_there,
     )

@@ -17,6 +17,7 @@ SECTIONS: dict[str, list[Link]] = {
         Link("Review", "review", Permission.REVIEW),
         Link("Adjudicate", "adjudicate", Permission.ADJUDICATE),
         Link("My history", "history", Permission.REVIEW),
+        Link("Discussion", "discussion", Permission.REVIEW),
         Link("Rubric", "rubric", Permission.VIEW),
     ],
     "Data": [
@@ -33,6 +34,7 @@ SECTIONS: dict[str, list[Link]] = {
     ],
     "Project": [
         Link("People", "members", Permission.MANAGE),
+        Link("Groups", "groups", Permission.MANAGE),
         Link("Calibration", "calibration", Permission.MANAGE),
         Link("Audit log", "audit-log", Permission.MANAGE),
         Link("Erase text", "erasure", Permission.MANAGE),

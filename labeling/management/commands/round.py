@@ -1,5 +1,6 @@
 from argparse import ArgumentParser, BooleanOptionalAction
 from dataclasses import fields
+from datetime import date
 from typing import Any
 
 from django.core.management.base import CommandParser
@@ -28,6 +29,7 @@ class Command(BaseDoublereadCommand):
         self._on_a_round("close", "End a round. Its unfinished items become free for another.")
         change = self._on_a_round("change", "Rename a round, lower K, or replace its reviewers.")
         change.add_argument("--name")
+        change.add_argument("--due", type=date.fromisoformat, dest="due_on", metavar="YYYY-MM-DD")
         change.add_argument("--overlap", type=int, metavar="K", help="fewer reviewers per item")
         who = change.add_mutually_exclusive_group()
         who.add_argument("--reviewer", action="append", metavar="NAME", help="may be repeated")
@@ -40,6 +42,7 @@ class Command(BaseDoublereadCommand):
         if options["compare"]:
             options["filters"] |= {"checkpoint": options["compare"][:1], "compared_with": options["compare"][1:]}
         options["reviewers"] = reviewers_named(project, options["reviewer"])
+        options["category_groups"] = dict(each.rpartition("=")[::2] for each in options["send"])
         plan = RoundPlan(**{field.name: options[field.name] for field in fields(RoundPlan) if field.name in options})
         if options["dry_run"]:
             cost = estimate(build_round(self.actor, project, plan))
@@ -74,7 +77,7 @@ class Command(BaseDoublereadCommand):
     def run_change(self, **options: Any) -> None:
         round, named = self._round(options), options["reviewer"]
         reviewers = None if named is None else reviewers_named(round.project, named)
-        changes = {name: options[name] for name in ("name", "overlap", "weekly")}
+        changes = {name: options[name] for name in ("name", "overlap", "weekly", "due_on")}
         actions.change_round(self.actor, round, reviewers=reviewers, wait=True, **changes)
         self.run_show(**options)
 
@@ -93,6 +96,8 @@ class Command(BaseDoublereadCommand):
     def _show(self, round: Round) -> None:
         (document,) = round_documents([round])
         text = _overview([document])
+        if document["forecast"]:
+            text += f"\n{document['forecast']['words']}"
         if strata := [list(stratum.values()) for stratum in document["strata"]]:
             text += "\n" + table(["Stratum", "Population", "Drawn"], strata, f"Seed {round.seed}")
         if round.is_picking:
@@ -121,6 +126,9 @@ def _add_plan_options(parser: ArgumentParser) -> None:
     add("--extra-reviewer", action="store_true", help="ask one more reviewer on a disagreement")
     add("--standing", action="store_true", help="take in matching items as they arrive")
     add("--standing-share", type=float, default=1.0, metavar="SHARE", help="a random share of them")
+    add("--mix", action="append", default=[], metavar="GROUP", help="keep a place on each item for it; may be repeated")
+    add("--send", action="append", default=[], metavar="CATEGORY=GROUP", help="only that group gets the category")
+    add("--due", type=date.fromisoformat, dest="due_on", metavar="YYYY-MM-DD")
     add("--weekly", action="store_true", help="repeat every week with a sample of new items")
     add("--dry-run", action="store_true", help="show the hours and the intervals that they buy, and store nothing")
 
