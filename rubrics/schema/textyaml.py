@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import yaml
 from pydantic import ValidationError
 
-from workspace.encodings import encoding_of
+from workspace.text.encodings import encoding_of
 
 MAX_BYTES = 2_000_000
 # Aliases can make a small file expand without bound.

@@ -6,9 +6,9 @@ from typing import Any
 from django.core.management.base import CommandParser
 
 from exports.names.actions import ListChange, add_names, clear_names, count_names, remove_names
-from workspace.encodings import encoding_of
 from workspace.errors import InputError
 from workspace.terminal.commands import BaseDoublereadCommand
+from workspace.text.encodings import encoding_of
 
 
 class Command(BaseDoublereadCommand):

@@ -13,7 +13,7 @@ from typing import IO, cast
 from labeling.formats import limits
 from labeling.formats.containers.base import check_unpacked, too_large
 from labeling.formats.records import FileError
-from workspace.encodings import HIGH_BYTES, encoding_of
+from workspace.text.encodings import HIGH_BYTES, encoding_of
 
 CHUNK = 1 << 20
 UNDECODABLE = "the record holds bytes that are not valid text. Save the file again as UTF-8"
