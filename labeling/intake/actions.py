@@ -25,12 +25,14 @@ from labeling.models import (
     Holding,
     Import,
     Item,
+    MeetingCase,
     Rating,
     Referral,
     Round,
     RoundItem,
     SavedMapping,
     SuiteCase,
+    Thread,
     WorkedExample,
 )
 from labeling.settlement.actions import drop_disputes
@@ -154,7 +156,10 @@ def why_not_undoable(source_import: Import) -> str:
     own = Q(item__source_import=source_import)
     if Rating.objects.filter(own).exclude(round_item__round__kind=Round.Kind.IMPORTED).exists():
         return "This import has ratings that reviewers gave here, so it cannot be undone."
-    if any(model.objects.filter(own).exists() for model in (Decision, CorrectedReply, Referral, WorkedExample)):
+    if any(
+        model.objects.filter(own).exists()
+        for model in (Decision, CorrectedReply, Referral, WorkedExample, Thread, MeetingCase)
+    ):
         return "People have worked on this import's items, so it cannot be undone."
     if Appeal.objects.filter(own).exists():
         return "Users have appealed against some of this import's items, so it cannot be undone."
