@@ -1,6 +1,6 @@
 FROM python:3.11-slim
 
-ENV PYTHONUNBUFFERED=1 PIP_NO_CACHE_DIR=1 PIP_DISABLE_PIP_VERSION_CHECK=1 DOUBLEREAD_HOME=/data
+ENV PYTHONUNBUFFERED=1 PIP_NO_CACHE_DIR=1 PIP_DISABLE_PIP_VERSION_CHECK=1 DOUBLEREAD_HOME=/data HF_HOME=/data/models
 
 COPY requirements/base.lock /tmp/base.lock
 RUN pip install --no-deps --require-hashes --requirement /tmp/base.lock

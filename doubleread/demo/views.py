@@ -5,6 +5,7 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_http_methods, require_POST
 
 from doubleread.demo.actions import simulate_ratings
+from doubleread.demo.learning import show_learning
 from doubleread.demo.removal import plan_removal, remove_demo
 from workspace.access import Permission
 from workspace.models import Project
@@ -20,6 +21,13 @@ def simulate(request: PageRequest, project: Project, round_id: int) -> HttpRespo
     else:
         messages.info(request, "Nothing is left to simulate. Simulated reviewers know only the demo’s own items.")
     return redirect(own_path(request.POST.get("next", "")) or project)
+
+
+@require_POST
+@project_page(Permission.MANAGE)
+def learn(request: PageRequest, project: Project) -> HttpResponse:
+    show_learning(request.user, project)
+    return redirect("find", project.slug)
 
 
 @login_required

@@ -4,7 +4,8 @@ A format chooses items by their own labels. What the rest of the project knows a
 
 1. `masking` gives the words.
 2. `sides` keeps a prompt, and every turn of it, from being both trained and tested on.
-3. `doubts` keeps a reply out of training while any copy of it is judged wrong or waits for an adjudicator.
+3. `near_copies` keeps other wordings of a test case out of training.
+4. `doubts` keeps a reply out of training while any copy of it is judged wrong or waits for an adjudicator.
 4. `corrections` drops a corrected reply that was approved for the opposite verdict on its request.
 
 To add a rule, add a step to `clear` that sets a candidate's `reason`, and the reason's words to `manifest.REASONS`.
@@ -20,11 +21,13 @@ from django.db.models import QuerySet
 from exports.datasets.corrections import outdated_corrections
 from exports.datasets.doubts import Copy, Doubts, WrongFor, copy_of, outvoted_requests
 from exports.datasets.masking import Masker
+from exports.datasets.near_copies import NearCopies
 from exports.datasets.reading import Candidate, remaining
 from exports.datasets.sides import SideGuard
 from exports.formats.examples import Pair
 from labeling.messages import Message
 from labeling.models import Item, Side
+from labeling.similarity.queries import learner_of
 from rubrics.schema import Question
 
 _MOST_TELLING_FIRST = ("conflicting_labels", "disputed", "ambiguous")
@@ -48,6 +51,7 @@ class Clearance:
         """`evidence` are the items whose labels count. Use it inside the export's snapshot."""
         self._use, self._evidence, self._masker, self._guard = use, evidence, masker, guard
         self._doubts = Doubts(evidence, scratch, masker, use.wrong_for, use.compared) if use.wrong_for else None
+        self._near_copies = NearCopies(learner) if (learner := learner_of(guard.project)) else None
         self._refused_corrections = self._outdated_corrections = self._renamed = 0
 
     def rename(self, candidates: Sequence[Candidate]) -> None:
@@ -60,6 +64,8 @@ class Clearance:
             self._masker.apply(candidate)
         if self._use.binds_sides:
             self._guard.screen(remaining(candidates))
+            if self._near_copies:
+                self._near_copies.screen(remaining(candidates))
         if self._doubts:
             training = [candidate for candidate in remaining(candidates) if candidate.side == Side.TRAIN]
             for candidate in outdated_corrections(training, self._use.request) if self._use.request else ():
@@ -88,7 +94,8 @@ class Clearance:
                 self._renamed
             ),
         }
-        return [*(f"{words}: {count:,}." for words, count in counts.items() if count), *self._guard.warnings()]
+        others = [*self._guard.warnings(), *(self._near_copies.warnings() if self._near_copies else ())]
+        return [*(f"{words}: {count:,}." for words, count in counts.items() if count), *others]
 
     def _against(self, candidate: Candidate, doubts: Doubts, *, is_doubted: bool) -> str:
         if candidate.pk in self._outvoted:

@@ -20,7 +20,7 @@ from workspace.models import Project
 class SideGuard:
     def __init__(self, project: Project, scratch: sqlite3.Connection, index: TurnIndex | None = None) -> None:
         """Make it inside the export's snapshot."""
-        self._project = project
+        self.project = project
         self._scratch = scratch
         self._index = index or TurnIndex(Item.objects.of(project), scratch, Masker(project, enabled=False))
         self._crossings = Crossings(project, self._index)
@@ -37,11 +37,11 @@ class SideGuard:
     def screen(self, candidates: list[Candidate]) -> None:
         """Gives a reason to those that may not leave on their side."""
         hashes = {each for candidate in candidates for each in (candidate.prompt_hash, candidate.exported_hash)}
-        bound = exported_sides(self._project, hashes) if self._has_ledger else {}
+        bound = exported_sides(self.project, hashes) if self._has_ledger else {}
         training = [candidate for candidate in candidates if candidate.side == Side.TRAIN]
-        heldout = prompts_on_side(self._project, hashes, Side.HELDOUT) if training and self._has_heldout else set()
+        heldout = prompts_on_side(self.project, hashes, Side.HELDOUT) if training and self._has_heldout else set()
         masked = {each.exported_hash for each in candidates if each.masked and each.side == "heldout"}
-        trained = prompts_on_side(self._project, masked, Side.TRAIN)
+        trained = prompts_on_side(self.project, masked, Side.TRAIN)
         for candidate in candidates:
             side, forms = candidate.side, (candidate.prompt_hash, candidate.exported_hash)
             if bound.get(forms[0], side) != side or bound.get(forms[1], side) != side:
@@ -78,17 +78,17 @@ class SideGuard:
         self._refuse_what_was_just_taken()
         for side in Side.values:
             rows = self._scratch.execute("SELECT hash FROM leaving WHERE side = ? GROUP BY hash ORDER BY hash", [side])
-            bind_prompts(self._project, side, (row[0] for row in rows))
-        bind_turns(self._project, self._scratch.execute("SELECT DISTINCT * FROM leaving_turns ORDER BY hash"))
+            bind_prompts(self.project, side, (row[0] for row in rows))
+        bind_turns(self.project, self._scratch.execute("SELECT DISTINCT * FROM leaving_turns ORDER BY hash"))
         # Of two exports that write at the same time, at least one sees the other's entries by now.
         self._refuse_what_was_just_taken()
         if self._scratch.execute("SELECT 1 FROM leaving WHERE side = ?", [Side.TRAIN.value]).fetchone():
-            mark_training(self._project)
-        record_cases(self._project, self._scratch.execute("SELECT key, item FROM cases ORDER BY key"))
+            mark_training(self.project)
+        record_cases(self.project, self._scratch.execute("SELECT key, item FROM cases ORDER BY key"))
 
     def _refuse_what_was_just_taken(self) -> None:
-        prompts = ExportedPrompt.objects.filter(project=self._project, pk__gt=self._last_prompt)
-        turns = ExportedTurn.objects.filter(project=self._project, pk__gt=self._last_turn)
+        prompts = ExportedPrompt.objects.filter(project=self.project, pk__gt=self._last_prompt)
+        turns = ExportedTurn.objects.filter(project=self.project, pk__gt=self._last_turn)
         ours = "SELECT hash FROM leaving WHERE side = ?1 UNION ALL SELECT hash FROM leaving_turns WHERE side = ?1"
         # Whole prompts against whole prompts are for `bind_prompts`.
         if not (self._has_longer_prompts or turns.exists()):
@@ -113,12 +113,12 @@ class SideGuard:
 
     @cached_property
     def _has_longer_prompts(self) -> bool:
-        return not self._index.is_empty or ExportedTurn.objects.filter(project=self._project).exists()
+        return not self._index.is_empty or ExportedTurn.objects.filter(project=self.project).exists()
 
     @cached_property
     def _has_ledger(self) -> bool:
-        return ExportedPrompt.objects.filter(project=self._project).exists()
+        return ExportedPrompt.objects.filter(project=self.project).exists()
 
     @cached_property
     def _has_heldout(self) -> bool:
-        return Item.objects.filter(project=self._project, side=Side.HELDOUT).exists()
+        return Item.objects.filter(project=self.project, side=Side.HELDOUT).exists()

@@ -36,6 +36,7 @@ REASONS = {
     "same_prompt": "Another item gives the same case",
     "prompt_on_both_sides": "Its prompt, or a turn of it, also occurs on the other side",
     "exported_on_other_side": "Its prompt, or a turn of it, has already left on the other side",
+    "near_copy_of_case": "Its prompt is another wording of a test case",
     "common_prompt": "It holds only turns that many conversations share, also on the training side",
     "no_request": "No user turn leads up to the judged turn",
     "omitted_parts": "Relies on an image or another part that is not stored",

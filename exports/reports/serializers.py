@@ -170,3 +170,4 @@ class SameClaimSerializer(Serializer):
     last_seen = serializers.DateTimeField(allow_null=True)
     other_items = serializers.IntegerField()
     matches = ClaimMatchSerializer(many=True)
+    rewordings = ClaimMatchSerializer(many=True, help_text="Found by meaning, if that is on. They are in no count.")

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 from labeling.agreement.groups import RATING_FIELDS, known_fields, label_fields, resolve_field
 from labeling.agreement.holds import Earlier, earlier_verdicts
 from labeling.agreement.judging import Judge
+from labeling.agreement.picked import PickedAgreement, agreement_on_picks, rounds_with_precedents
 from labeling.agreement.scope import Reader, Scope
 from labeling.stats.cells import Cell, worst_first
 from workspace.errors import InputError
@@ -38,6 +39,9 @@ class Figures:
     questions: dict[str, QuestionFigures]
     # What else they can be split by.
     splits: list[str]
+    # By question, where the learner's picks have two ratings.
+    picked: dict[str, PickedAgreement] = field(default_factory=dict)
+    rounds_with_precedents: list[str] = field(default_factory=list)
 
 
 def work_out_figures(project: Project, scope: Scope) -> Figures:
@@ -58,7 +62,8 @@ def work_out_figures(project: Project, scope: Scope) -> Figures:
             cells = judge.by(groups) if groups else _by_round_or_version(reader, judge, by)
         ordered = dict(sorted(cells.items(), key=lambda pair: worst_first(pair[1])))
         questions[key] = QuestionFigures(judge.overall(), ordered, judge.options, earlier)
-    return Figures(by, questions, known_fields(project, rubric))
+    picked = {key: found for key in questions if (found := agreement_on_picks(reader, scope, rubric.question(key)))}
+    return Figures(by, questions, known_fields(project, rubric), picked, rounds_with_precedents(reader, scope))
 
 
 def cells_with_holds(reader: Reader, judge: Judge) -> tuple[dict[str, Cell], dict[str, Earlier]]:

@@ -68,11 +68,21 @@ class QuestionAgreementSerializer(Shape):
     earlier = serializers.DictField(child=EarlierVerdictSerializer(), help_text="Before the last change of meaning.")
 
 
+class PickedAgreementSerializer(Shape):
+    items = serializers.IntegerField()
+    alpha = _figure()
+    alpha_ci = _interval()
+    raw = _figure()
+    disputed = serializers.IntegerField()
+
+
 class AgreementSerializer(Shape):
     decided_by = serializers.DictField(child=serializers.CharField(), help_text="Questions that one group decides.")
     by = serializers.CharField()
     questions = serializers.DictField(child=QuestionAgreementSerializer())
     splits = serializers.ListField(child=serializers.CharField(), help_text="Other values for `by`.")
+    picked = serializers.DictField(child=PickedAgreementSerializer(), help_text="On the learner's picks. No verdict.")
+    rounds_with_precedents = serializers.ListField(child=serializers.CharField(), help_text="Their names.")
 
 
 class ConfusionSerializer(Shape):

@@ -25,6 +25,13 @@ def figures_text(figures: Figures) -> str:
         parts += [f"{name}: {cell.note}" for name, cell in each.by.items() if _needs_a_note(cell) or name in merged]
         parts.append("")
         verdicts |= {cell.verdict for _, cell in cells}
+    parts += [
+        f"{key}, on {each.items:,} items that the learner picked: alpha {_number(each.alpha) or 'undefined'}, "
+        f"{each.disputed:,} disputed. This sets no verdict."
+        for key, each in figures.picked.items()
+    ]
+    if figures.rounds_with_precedents:
+        parts.append(f"Reviewers were shown precedents in: {', '.join(figures.rounds_with_precedents)}.")
     legend = [f"{name}: {words.meaning} {words.advice}" for name, words in VERDICTS.items() if name in verdicts]
     return "\n".join([*parts, *legend]).strip() or "The rubric has only free-text questions, which have no agreement."
 

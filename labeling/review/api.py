@@ -7,6 +7,8 @@ from rest_framework.response import Response
 
 from labeling.calibration.feedback import practice_feedback
 from labeling.conversation.privacy import screen_marks, shown_text
+from labeling.finding.precedents import precedents_for_reviewer
+from labeling.finding.serializers import PrecedentSerializer
 from labeling.models import Claim
 from labeling.personal_data import mask_messages
 from labeling.review import actions
@@ -110,6 +112,7 @@ def _describe(reviewer: User, claim: Claim) -> dict[str, Any]:
             "sources": [{key: shown_text(text, marks) for key, text in source.items()} for source in item.text.sources],
             "content_warning": item.category if item.category in project.blurred_categories else None,
             "appeal": appeal_of(claim),
+            "precedents": PrecedentSerializer(precedents_for_reviewer(claim), many=True).data,
             "signals": [signal._asdict() for signal in machine_signals(project, item, claim.version.rubric)],
         },
         "round": claim.round_id,

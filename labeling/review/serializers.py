@@ -50,6 +50,7 @@ class ClaimedItemSerializer(serializers.Serializer[Any]):
     sources = serializers.ListField(child=serializers.DictField())
     content_warning = serializers.CharField(allow_null=True)
     appeal = serializers.DictField(allow_null=True)
+    precedents = serializers.ListField(child=serializers.DictField(), help_text="Empty unless the round shows them.")
     signals = serializers.ListField(child=serializers.DictField(), help_text="Empty unless the project shows them.")
 
 

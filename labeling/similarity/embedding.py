@@ -2,16 +2,17 @@
 
 from collections.abc import Callable, Sequence
 
-from django.db.models import F, Q
+import numpy as np
+from django.db.models import F, Q, QuerySet
 from django.utils import timezone
 
 from labeling.helpers.clock import changing_labels
 from labeling.messages import Message
-from labeling.models import EmbeddingBlock, Learner
+from labeling.models import EmbeddingBlock, Item, Learner
 from labeling.similarity.encoder import encoder_for
 from labeling.similarity.queries import embedded_count, learner_of, stock, unembedded
-from labeling.similarity.store import BLOCK, in_block, save_embeddings
-from labeling.similarity.vectors import pack
+from labeling.similarity.store import BLOCK, in_block, meanings_of, save_embeddings
+from labeling.similarity.vectors import Ids, Vectors, pack
 from workspace.db import batched, let_others_write
 from workspace.jobs.progress import JobStoppedError, Progress
 from workspace.models import Job
@@ -28,6 +29,17 @@ def judged_texts(messages: Sequence[Message], judged_turn: int) -> tuple[str, st
     calls = (f"{call['name']} {call['arguments']}" for call in judged.get("tool_calls", ()))
     reply = " ".join([judged["content"], *calls])
     return (asked[-1] if asked else reply), reply
+
+
+def prompt_vectors(learner: Learner, items: QuerySet[Item]) -> tuple[Ids, Vectors]:
+    """For a check that may miss nothing: a prompt that has no embedding yet is read now, and not stored."""
+    stored = meanings_of(items)
+    missing = items.filter(erased_at=None, embedding__isnull=True).values_list("pk", "text__messages", "judged_turn")
+    prompts = {pk: judged_texts(messages, turn)[0] for pk, messages, turn in missing}
+    if not prompts:
+        return stored.ids, stored.prompts
+    read = encoder_for(learner.model).encode(list(prompts.values()))
+    return np.append(stored.ids, list(prompts)), np.vstack([stored.prompts.reshape(-1, read.shape[1]), read])
 
 
 def embed_missing(job: Job, progress: Progress, *, takes_all: bool = False) -> int:

@@ -77,4 +77,6 @@ def _as_text(trace: Trace) -> str:
     ]
     title = f"{len(rows):,} of {plural(trace.other_items, 'other item')}"
     found = table(["Item", "Id", "Time", "", "Reply"], rows, title) if rows else "No other reply holds all these words."
-    return "\n".join([*lines, found])
+    reworded = [(match.number, printable(match.id), printable(match.text)) for match in trace.rewordings]
+    similar = [table(["Item", "Id", "Reply"], reworded, "Perhaps the same claim in other words")] if reworded else []
+    return "\n".join([*lines, found, *similar])

@@ -14,6 +14,7 @@ from exports.reports.counting import Counted, Facts, outcome_of
 from exports.reports.document.cells import plural, rate_cell
 from exports.reports.document.model import Block, Document, Example, Examples, Note, Row, Section, Table, Tile, Tiles
 from exports.reports.grouping import NONE, Grouping, by_question, grouping, grouping_choices
+from exports.reports.guardrail.baseline import Baseline
 from exports.reports.guardrail.blocking import Blocking, is_settled, named_score, truth_is
 from exports.reports.guardrail.reach import ScoreReach
 from exports.reports.guardrail.scores import Scored, ScoreFigures
@@ -27,7 +28,8 @@ from exports.reports.scope import Column, MissingMeaningError, Scope
 from labeling.helpers.meanings import NOT_ASKED, final_label, right_action
 from labeling.helpers.values import chosen, display
 from labeling.ledger.unseen import arrival_of
-from labeling.models import Item
+from labeling.models import Item, Side
+from labeling.similarity.queries import learner_of
 from labeling.stats.rates import Outcome, Rate, simple_rate
 from rubrics.queries import current_version
 from rubrics.schema import Question
@@ -126,6 +128,11 @@ def build(project: Project, options: ReportOptions) -> Document:
     elif not counted.sizes:
         sections = [scope.nothing_yet("a final label that says whether to allow it")]
         sections[0] = replace(sections[0], blocks=notes) if scope is not whole else sections[0]
+    baseline = None
+    if learner_of(project) and options.side != Side.TRAIN:
+        current = per_score[blocking.score.name].figures.scored if blocking.score else None
+        baseline = Baseline(whole, all_counted, current, unavailable)
+        sections.append(baseline.section())
     if appeals.n or appeals.unsettled:
         sections.append(replace(_appeals_section(scope, appeals), is_folded=len(sections) > 1))
     sections[1:1] = [combined.section()] if combined else []
@@ -143,6 +150,7 @@ def build(project: Project, options: ReportOptions) -> Document:
         "by_register": by_register.to_json() if by_register else {},
         "appeals_upheld": appeals.to_json(),
         "comparison": versions and versions.to_json(),
+        "baseline": baseline and baseline.to_json(),
         "ceilings": ceilings.to_json(),
         "scope": scope.to_json(),
     }

@@ -7,6 +7,7 @@ from datetime import datetime
 from django.http import Http404
 
 from exports.reports.never_events.kinds import confirming_labels, findings_meaning
+from exports.reports.never_events.rewordings import rewordings
 from exports.reports.quotes import shorten
 from labeling.conversation.privacy import screen_marks, shown_messages, shown_text
 from labeling.helpers.blindness import disclose
@@ -55,6 +56,7 @@ class Trace:
     last_seen: datetime | None = None
     other_items: int = 0
     matches: list[Match] = field(default_factory=list)  # the first of the other items
+    rewordings: list[Match] = field(default_factory=list)  # found by meaning, and in no count
 
 
 def confirmed_event(project: Project, item_id: int) -> Item:
@@ -109,6 +111,12 @@ def _search(project: Project, event: Item, trace: Trace) -> None:
         trace.matches.append(
             Match(item.pk, item.source_id, item.occurred_at, item.model, _is_test(item), shorten(best))
         )
+    others = Item.objects.of(project).exclude(pk__in=[event.pk, *(item.pk for item in listed)])
+    trace.rewordings = [
+        Match(item.pk, item.source_id, item.occurred_at, item.model, _is_test(item), shorten(sentence))
+        for item, sentence in rewordings(event, trace.claim, others, _sentences).items()
+        if _reply_with(item.text.messages[: item.judged_turn + 1], words) is None
+    ]
 
 
 def _is_test(item: Item) -> bool:

@@ -134,7 +134,8 @@ FORMS = {
     "judge-remove": Form("judge"),
     # Finding cases
     "find": Form("find", {"shows_precedents": "on"}, given=given.a_learner),
-    "find-on": Form("find"),
+    "find-on": Form(None),
+    "demo-learn": Form("find"),
     "find-off": Form("find", given=given.a_learner),
     "find-theme-category": Form("find-themes", {"category": "Theme"}, given=given.a_wrong_block),
     # Results

@@ -88,7 +88,7 @@ _ROUTES = {
         api-sides-move api-sides-hold-out api-cases api-names api-names-remove
         api-ratings api-labels api-model-labels
         api-report-freeze api-report-narrow api-ceiling api-guardrail api-alerts api-same-claim
-        find find-on find-off find-similar find-themes find-theme-category find-conflicts
+        demo-learn find find-on find-off find-similar find-themes find-theme-category find-conflicts
         api-learner api-items-similar api-items-themes api-items-conflicts
         api-erasures api-erasure-preview api-erasure
     """,
