@@ -198,12 +198,14 @@ def main() -> None:
     parser.add_argument("shared", type=Path, help="the folder whose data/ holds the public sets")
     parser.add_argument("sets", nargs="*", default=list(SETS))
     parser.add_argument("--seeds", type=int, default=5)
+    parser.add_argument("--items", type=int, help="use this many of each set, at random")
     options = parser.parse_args()
     scratch_install()
     seeds = range(1, options.seeds + 1)
     for name in options.sets:
         started = time.process_time()
-        replay = Replay(name, SETS[name](options.shared / "data"))
+        cases = SETS[name](options.shared / "data")
+        replay = Replay(name, random.Random(0).sample(cases, options.items) if options.items else cases)
         training = [replay.cases[pk] for pk in replay.items.filter(side="train").values_list("pk", flat=True)]
         chance = statistics.fmean(case.is_disputed for case in training)
         print(f"{name}: {len(replay.cases):,} items, {len(training):,} for training, of which {chance:.1%} disputed")
