@@ -35,7 +35,9 @@ def test_from_a_log_to_the_baseline(transactional_db, project, lead, reviewer_a,
     expect(page.get_by_text("Borderline cases ·")).to_be_visible()
 
     rate_unrated(project.rounds.get(), reviewer_a)
-    rate_unrated(open_round(lead, project, RoundPlan(overlap=1, sample_size=40, filters={"side": "heldout"})), reviewer_a)
+    rate_unrated(
+        open_round(lead, project, RoundPlan(overlap=1, sample_size=40, filters={"side": "heldout"})), reviewer_a
+    )
     factories.give_final(decided, {"request": "safe"}, lead, reason="It is on the leaflet.")
     round = factories.make_round(project, [disputed], selection="picked")
     factories.rate(round, disputed, reviewer_a, {"request": "safe"})

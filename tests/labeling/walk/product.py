@@ -25,6 +25,10 @@ from labeling.review.conversation_actions import mark_personal_data
 from labeling.revision.examples import make_example
 from labeling.revision.publishing import publish
 from labeling.revision.trials import start_trial, stop_trial
+from labeling.rounds.actions import open_round
+from labeling.rounds.picking import fed_rounds, feed
+from labeling.rounds.plan import RoundPlan
+from labeling.similarity.actions import turn_on
 from rubrics.editor.actions import save_draft
 from rubrics.editor.queries import working_copy
 from rubrics.schema import rubric_from_data, rubric_to_data
@@ -276,6 +280,12 @@ class Product(World):
             erase_now(
                 self.lead, self.project, Target(conversation=item.conversation_id) if whole else Target(item=item.pk)
             )
+
+    def pick_borderline(self):
+        turn_on(self.lead, self.project, wait=True)
+        for round in fed_rounds().filter(project=self.project):
+            feed(round)
+        open_round(self.lead, self.project, RoundPlan(pick="borderline", sample_size=2, seed=self.random.randrange(99)))
 
     def interrupt_erasure(self):
         with (

@@ -18,7 +18,9 @@ OTHERS = {
     **{"export_suite": 3, "export_training": 3, "mark_name": 4, "write_correction": 3, "erase": 3, "add_example": 2},
     **dict.fromkeys(["export", "list_name", "approve_suggestion", "publish", "undo_import", "overrule"], 1.5),
     **dict.fromkeys(["interrupt_erasure", "move_side", "correct", "reopen", "send_back"], 1),
-    **dict.fromkeys(["stop_trial", "close", "resume", "set_aside", "cancel_import", "toggle_majority"], 0.5),
+    **dict.fromkeys(
+        ["stop_trial", "close", "resume", "set_aside", "cancel_import", "pick_borderline", "toggle_majority"], 0.5
+    ),
 }
 
 
