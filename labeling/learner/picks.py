@@ -102,7 +102,7 @@ def _by_the_learner(round: Round, target: Target, examples: Examples, pool: Quer
 
 def _contradiction(round: Round, target: Target, pool: QuerySet[Item], ids: Ids, chances: Floats) -> Floats:
     """How much likelier the learner finds its own answer than the guardrail's or a judge's, whichever is further."""
-    judged = ModelLabel.objects.filter(item__in=pool.values("pk"), question__in=target.keys)
+    judged = ModelLabel.objects.current().filter(item__in=pool.values("pk"), question__in=target.keys)
     said = [pair for pair in classes_in(target, judged) if pair[1] is not None]
     rows = np.array(said, np.int64).reshape(-1, 2)
     if target.is_verdict:
