@@ -11,6 +11,7 @@ from django.db import connection
 from django.utils import timezone
 
 from labeling.review.ordering import Holding, Lane, Offer
+from workspace.db.planned import Given, Planned
 from workspace.models import Project, User
 
 _OFFERS_PER_LANE = 6
@@ -85,7 +86,7 @@ def survey(reviewer: User, project: Project, round_id: int | None, *, resume: bo
     parameters = {"project": project.pk, "me": reviewer.pk, "round": round_id or 0, "resume": resume, "now": now}
     found = Survey()
     with connection.cursor() as cursor:
-        cursor.execute(_statement(connection.vendor), parameters)
+        _statement(connection.vendor).execute(cursor, parameters)
         for kind, seat_id, in_round, *rest, claim_id, holder_id in cursor.fetchall():
             if kind == _OWN_CLAIM:
                 found.own_claim_id = claim_id
@@ -145,7 +146,7 @@ def _revisited_statement(vendor: str) -> str:
 
 
 @cache
-def _statement(vendor: str) -> str:
+def _statement(vendor: str) -> Planned:
     barred = _barred(vendor)
     among = "= ANY(ARRAY({}))" if vendor == "postgresql" else "IN ({})"
     parts = []
@@ -174,4 +175,6 @@ def _statement(vendor: str) -> str:
                 ORDER BY project_id DESC, id DESC LIMIT {_RECENT_CLAIMS}
             ) latest WHERE state IN ('live', 'rated')""",
     ]
-    return " UNION ALL ".join(parts)
+    return Planned(
+        " UNION ALL ".join(parts), {name: Given(name) for name in ("project", "me", "round", "resume", "now")}
+    )

@@ -10,6 +10,8 @@ from typing import Any, Generic, TypeVar
 from django.db import connection, models
 from django.db.models.query import get_related_populators  # type: ignore[attr-defined]
 
+from workspace.db.planned import Given, Planned
+
 Row = TypeVar("Row", bound=models.Model)
 
 _LARGEST_INTEGER = 2**63 - 1
@@ -38,7 +40,7 @@ class Prepared(Generic[Row]):
             return None
         compiled = self._compiled = self._compiled or _Compiled(self._build()[:1])
         with connection.cursor() as cursor:
-            cursor.execute(compiled.sql, [values[p.name] if isinstance(p, Parameter) else p for p in compiled.params])
+            compiled.statement.execute(cursor, values)
             rows = cursor.fetchall()
         found: Row | None = compiled.instance(list(rows[0])) if rows else None
         return found
@@ -47,7 +49,8 @@ class Prepared(Generic[Row]):
 class _Compiled:
     def __init__(self, queryset: "models.QuerySet[Any]") -> None:
         compiler: Any = queryset.query.get_compiler(using=queryset.db)
-        self.sql, self.params = compiler.as_sql()
+        sql, params = compiler.as_sql()
+        self.statement = Planned(sql, [Given(each.name) if isinstance(each, Parameter) else each for each in params])
         self.model, self.db = queryset.model, queryset.db
         self.columns: list[int] = compiler.klass_info["select_fields"]
         self.names = [compiler.select[column][0].target.attname for column in self.columns]
