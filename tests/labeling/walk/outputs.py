@@ -191,7 +191,10 @@ class Outputs:
 
     def pages(self):
         latest = RubricVersion.objects.exclude(number=None).count()
-        return ["rubric/", f"rubric/versions/{latest}/download/", "rubric/edit/yaml/", "items/"]
+        talk = [f"discussion/{pk}/" for pk in self.project.threads.values_list("item", flat=True)[:2]]
+        talk += [f"discussion/meetings/{pk}/" for pk in self.project.meetings.values_list("pk", flat=True)[:1]]
+        talk += ["rubric/edit/"] * self.project.proposals.exists()
+        return ["rubric/", f"rubric/versions/{latest}/download/", "rubric/edit/yaml/", "items/", *talk]
 
     def in_pages(self, pages):
         for page in pages:

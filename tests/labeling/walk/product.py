@@ -7,8 +7,10 @@ import json
 from collections import defaultdict
 from contextlib import suppress
 from dataclasses import replace
+from datetime import time
 from unittest.mock import patch
 
+from django.core import mail
 from openpyxl import load_workbook
 
 from exports.datasets.catalogue import FORMATS
@@ -16,11 +18,15 @@ from exports.erasure.actions import erase_now
 from exports.erasure.targets import Target
 from exports.names.actions import add_names
 from labeling.adjudication import actions as adjudication
+from labeling.discussion import meetings
+from labeling.discussion.access import give_up_rating
+from labeling.discussion.threads import end_thread, write_post
+from labeling.inbox.actions import send_daily_emails
 from labeling.intake.actions import import_files
 from labeling.judges.actions import add_judge
 from labeling.judges.runs import plan_run, start_run
 from labeling.ledger.actions import move_prompts
-from labeling.models import CorrectedReply, Endpoint
+from labeling.models import CorrectedReply, Endpoint, Inbox
 from labeling.review.conversation_actions import mark_personal_data
 from labeling.revision.examples import make_example
 from labeling.revision.publishing import publish
@@ -87,6 +93,34 @@ class Product(World):
             judge = self.project.judges.first() or add_judge(self.lead, self.project, "parrot", endpoint, "mock")
             finish_job(start_run(self.lead, plan_run(self.lead, judge, {}, limit=5), create_job=reserve_job).job)
         assert not words_in([asked.data for asked in mock.asked]) & self.erased_words()
+
+    def quotation(self, item):
+        """What someone would paste into a discussion."""
+        self.take_stock()
+        return self.messages[item.pk][item.judged_turn]["content"] or "No text"
+
+    def discuss(self):
+        item = self.some_item()
+        write_post(self.lead, item, f"@{self.judge.username} {self.quotation(item)}")
+        if self.maybe(0.5):
+            give_up_rating(self.lead, item)
+            end_thread(self.lead, item, "proposal", self.quotation(item))
+
+    def hold_meeting(self):
+        item = self.some_item()
+        meeting = meetings.start_meeting(self.lead, self.project, numbers=[item.pk])
+        case = meetings.current_case(meeting)
+        meetings.reveal(self.lead, meeting, case.pk)
+        outcome = self.pick(["open", "proposal", "no_change"])
+        meetings.record_outcome(self.lead, meeting, case.pk, outcome, self.quotation(item))
+
+    def remind(self):
+        self.judge.email = "judge@example.org"
+        self.judge.save()
+        Inbox.objects.update_or_create(user=self.judge, defaults={"daily_email": True, "emailed_on": None})
+        with patch("labeling.inbox.actions.MORNING", time.min):
+            send_daily_emails()
+        assert not words_in([message.body for message in mail.outbox])
 
     def some_row(self):
         return self.rows[self.some_item(source_id__in=self.rows).source_id]

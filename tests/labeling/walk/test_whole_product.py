@@ -15,6 +15,7 @@ ADDING = {
     **dict.fromkeys(["import_again", "appeal", "flag", "try_draft", "run_judge"], 1),
 }
 OTHERS = {
+    **{"discuss": 2, "hold_meeting": 1, "remind": 1},
     **{"export_suite": 3, "export_training": 3, "mark_name": 4, "write_correction": 3, "erase": 3, "add_example": 2},
     **dict.fromkeys(["export", "list_name", "approve_suggestion", "publish", "undo_import", "overrule"], 1.5),
     **dict.fromkeys(["interrupt_erasure", "move_side", "correct", "reopen", "send_back"], 1),
