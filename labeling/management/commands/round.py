@@ -45,9 +45,10 @@ class Command(BaseDoublereadCommand):
         options["category_groups"] = dict(each.rpartition("=")[::2] for each in options["send"])
         plan = RoundPlan(**{field.name: options[field.name] for field in fields(RoundPlan) if field.name in options})
         if options["dry_run"]:
-            cost = estimate(build_round(self.actor, project, plan))
+            round = build_round(self.actor, project, plan)
+            cost = estimate(round)
             self.emit(RoundEstimateSerializer(cost).data, _budget(cost))
-            for warning in cost.warnings:
+            for warning in cost.warnings if cost.items else [actions.why_no_items(round)]:
                 self.note(warning)
             return
         round = actions.open_round(self.actor, project, plan, wait=True)

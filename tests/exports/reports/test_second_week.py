@@ -241,3 +241,10 @@ def test_a_rubric_that_splits_by_a_question_it_no_longer_has_still_reports(db, l
     document = report(project, kind)
     assert document.data["by_field"] == "category"
     assert kind == "judges" or "splits figures by 'frame'" in notes(document)
+
+
+def test_a_dry_run_says_why_it_finds_no_item(project, load, review, command, capsys):
+    load(project, traffic())
+    review()
+    command("round", "open", "clinic", "--overlap", 1, "--dry-run")
+    assert "Every matching item is already in a round." in capsys.readouterr().err
