@@ -56,7 +56,8 @@ def build(project: Project, options: ReportOptions) -> Document:
         sections.append(_trade_off(scope, per_checkpoint, measures))
     comparison = compare(scope, questions, options.compare)
     if comparison and (comparison.pairs or options.compare):
-        sections.append(comparison.section())
+        is_wanted = options.compare or comparison.verdict in {"worse", "mixed"}
+        sections.append(comparison.section() if is_wanted else comparison.section().folded())
     if not counted.sizes:
         sections = [scope.nothing_yet("final labels for both the request and the reply")]
     sections[1:1] = [combined.section()] if combined else []

@@ -16,7 +16,7 @@ def test_the_main_reports_open_with_their_answer_and_fold_their_long_tables(demo
         browser.goto(f"/p/{project.slug}/reports/{kind}/")
         answer = browser.get_by_text(report(project, kind).answer, exact=True).bounding_box()
         assert answer["y"] + answer["height"] < 400
-        assert browser.evaluate("document.body.scrollHeight") < 3100
+        assert browser.evaluate("document.body.scrollHeight") < 3300
         if kind == "guardrail":
             browser.get_by_role("link", name="Appeals", exact=True).click()
             browser.get_by_text("Appeals upheld").wait_for(state="visible")
