@@ -195,7 +195,7 @@ class ItemFilter(ComparingFilter, VerdictFilter):
         if not judge:
             raise InputError(f"Write `{name}` as JUDGE:QUESTION.")
         final = FinalLabel.objects.current().filter(item=OuterRef("item"), question=self.read_options(key)[0].key)
-        judged = ModelLabel.objects.filter(item=OuterRef("pk"), judge=judge, question=key)
+        judged = ModelLabel.objects.current().filter(item=OuterRef("pk"), judge=judge, question=key)
         same = Q(value=OuterRef("value"))
         return items.filter(Exists(judged.filter(Exists(final.filter(same if name == "judge_agrees" else ~same)))))
 
@@ -204,7 +204,7 @@ class ItemFilter(ComparingFilter, VerdictFilter):
             raise InputError("Write `judge_said` as JUDGE:QUESTION:OPTION.")
         judge, key, option = value.rsplit(":", 2)
         # Commas are a `multi` answer's own, so `|` stands between answers of which any will do.
-        said = ModelLabel.objects.filter(item=OuterRef("pk"), judge=judge, question=key, value__in=option.split("|"))
+        said = ModelLabel.objects.current().filter(item=OuterRef("pk"), judge=judge, question=key, value__in=option.split("|"))
         return items.filter(Exists(said))
 
     def decided_as(self, items: Items, name: str, cause: str) -> Items:
