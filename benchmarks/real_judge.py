@@ -44,11 +44,13 @@ def main() -> None:
     write_items(options.folder, path, options.items)
     doubleread("project", "create", "real", "--rubric", "refusal")
     doubleread("import", "real", path)
-    doubleread("endpoint", "add", "llama", "--url", f"http://127.0.0.1:{port}/v1")
-    settings = ("--model", options.model.stem, "--question", "response", "--concurrency", 1, "--answer-tokens", 150)
+    doubleread("endpoint", "add", "llama", "--url", f"http://127.0.0.1:{port}/v1", "--timeout", 900)
+    settings = ("--model", options.model.stem, "--question", "response", "--concurrency", 1, "--answer-tokens", 80)
     doubleread("judge", "add", "real", "small", "--endpoint", "llama", *settings)
     serve = [options.server, "--model", options.model, "--host", "127.0.0.1", "--port", str(port), "--threads", "1"]
-    server = subprocess.Popen([*serve, "--ctx-size", "2048", "--parallel", "1"], stderr=subprocess.DEVNULL)
+    server = subprocess.Popen(
+        [*serve, "--ctx-size", "2048", "--parallel", "1", "--device", "none"], stderr=subprocess.DEVNULL
+    )
     try:
         wait_for(f"http://127.0.0.1:{port}/health")
         started = time.monotonic()

@@ -204,7 +204,9 @@ class ItemFilter(ComparingFilter, VerdictFilter):
             raise InputError("Write `judge_said` as JUDGE:QUESTION:OPTION.")
         judge, key, option = value.rsplit(":", 2)
         # Commas are a `multi` answer's own, so `|` stands between answers of which any will do.
-        said = ModelLabel.objects.current().filter(item=OuterRef("pk"), judge=judge, question=key, value__in=option.split("|"))
+        said = ModelLabel.objects.current().filter(
+            item=OuterRef("pk"), judge=judge, question=key, value__in=option.split("|")
+        )
         return items.filter(Exists(said))
 
     def decided_as(self, items: Items, name: str, cause: str) -> Items:
