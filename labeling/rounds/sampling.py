@@ -3,7 +3,7 @@
 import heapq
 from array import array
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from itertools import pairwise
 
@@ -11,6 +11,7 @@ from django.db.models import Case, CharField, Count, F, Max, Min, OuterRef, Q, Q
 from django.db.models.expressions import Combinable
 from django.db.models.functions import Coalesce
 
+from labeling.helpers.asking import fitting
 from labeling.helpers.samples import BY_HAND
 from labeling.items.filters import in_a_round, matching_items
 from labeling.items.frames import NO_SCORE, WHOLE, population_of, record_frame
@@ -49,8 +50,7 @@ def draws_prompts(round: Round) -> bool:
 
 def candidates(round: Round) -> QuerySet[Item]:
     items = matching_items(round.project, round.filters) & Item.objects.ratable()
-    if not any(_asked_without_a_reply(round)):
-        items = items.filter(has_reply=True)
+    items = items.filter(fitting(each for each in round.version.rubric.questions if each.key in round.questions))
     if round.pick == Round.Pick.SLIPS:
         looked_at_again = RoundItem.objects.filter(round__pick=round.pick, round__project=round.project, rated__gt=0)
         items = items.filter(state__in=[Item.State.SETTLED, Item.State.PARTIAL])
@@ -119,10 +119,6 @@ def record_reach(round: Round, items: QuerySet[Item], among: Q) -> None:
 
 def _overlap_of(round: Round, identity: str) -> int:
     return round.overlap if round.overlap_share == 1 or _lot(round, identity, "overlap") < round.overlap_share else 1
-
-
-def _asked_without_a_reply(round: Round) -> Iterator[bool]:
-    return (not question.needs_reply for question in round.version.rubric.questions if question.key in round.questions)
 
 
 def stratum_of(round: Round, items: QuerySet[Item]) -> Combinable:

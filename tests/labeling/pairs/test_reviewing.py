@@ -82,7 +82,9 @@ def test_no_setting_shows_a_reviewer_the_files_preference(project, client_for):
     assert ("a grader on better" in desk, "preference on better" in desk) == (True, False)
 
 
-@pytest.mark.parametrize(("questions", "taken"), [(["reply"], "R"), (["request"], "PRF")])
+@pytest.mark.parametrize(
+    ("questions", "taken"), [(["better"], "P"), (["reply"], "R"), (["reply", "better"], "PR"), (["request"], "PRF")]
+)
 def test_a_round_takes_the_items_that_its_questions_fit(project, questions, taken):
     items = {"P": make_pair(project), "R": make_item(project), "F": make_item(project, reply=None)}
     round = open_round(make_member(project, "lead"), project, RoundPlan(questions=questions, overlap=1), wait=True)
