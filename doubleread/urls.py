@@ -29,6 +29,7 @@ FEATURES = [
     "exports.datasets",
     "exports.cases",
     "exports.names",
+    "exports.pairs",
     "exports.checkpoints",  # before the reports, one of whose routes takes any name
     "exports.narrowing",
     "exports.reports",

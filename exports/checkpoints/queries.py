@@ -7,6 +7,8 @@ from typing import Any
 
 from django.db.models import Count, Q, QuerySet
 
+from exports.pairs.matching import unpaired
+from exports.pairs.wins import Wins
 from exports.reports.document.cells import ItemFilters, count_cell
 from exports.reports.document.model import Block, Document, Note, Row, Section, Table, Tile, Tiles
 from exports.reports.refusals.choosing import compare_with, usual_baseline
@@ -55,10 +57,13 @@ def review_plan(project: Project, document: Document, **changes: Any) -> RoundPl
 
 @read_snapshot()
 def _build(project: Project, name: str, against: str) -> Document:
-    questions = RefusalQuestions.of(current_version(project).rubric)
+    rubric = current_version(project).rubric
+    compared = rubric.compare_question()
+    only_compares = compared and not (rubric.verdict_question() and rubric.reply_question())
+    questions = None if only_compares else RefusalQuestions.of(rubric)
     every, tests = checkpoints_of(replies(project)), checkpoints_of(replies(project).filter(IN_A_TEST))
     if not (every or name):
-        data = dict.fromkeys(("checkpoint", "against", "verdict", "review", "judges", "comparison"))
+        data = dict.fromkeys(("checkpoint", "against", "verdict", "review", "judges", "comparison", "side_by_side"))
         empty = Section("No replies yet", [], HOW_TO_START, "items")
         return Document(TITLE, project.name, "", [empty], data | {"answer": HOW_TO_START})
     name = name or (tests or every)[-1].key
@@ -66,19 +71,30 @@ def _build(project: Project, name: str, against: str) -> Document:
     if point == ORIGINALS:
         raise InputError("The original replies are a baseline. Name the checkpoint to set against them.")
     baseline = chosen[0] if chosen else usual_baseline(project, point)
-    comparison = baseline and compare_with(project, questions, baseline, point)
-    review = _Review.of(project, point, baseline)
-    judges = _judged(replies(project).filter(point.condition), questions)
+    comparison = compare_with(project, questions, baseline, point) if baseline and questions else None
+    review = _Review.of(project, point, baseline) if questions else None
+    judges = _judged(replies(project).filter(point.condition), questions) if questions else {}
     answer = comparison.answer if comparison else f"No earlier reply shares a prompt with {point.name}. {HOW_TO_START}"
-    sections = [review.section(judges), *([comparison.section()] if comparison and comparison.pairs else [])]
+    sections = [review.section(judges)] if review else []
+    sections += [comparison.section()] if comparison and comparison.pairs else []
+    verdict, side_by_side = comparison.verdict if comparison else "not_enough_data", None
+    if compared and baseline:
+        wins = Wins.of(project, compared, point, baseline)
+        side_by_side = wins.to_json() | {"unpaired": len(unpaired(project, point, baseline))}
+        sections += [wins.section()] if wins.outcomes else []
+        if not comparison:
+            answer, verdict = wins.in_words, wins.verdict
+        elif wins.outcomes:
+            answer = f"{answer} {wins.in_words}"
     data = {
         "checkpoint": point.name,
         "against": baseline and baseline.name,
-        "verdict": comparison.verdict if comparison else "not_enough_data",
-        "answer": f"{review.in_words} {answer}",
-        "review": {**review.counts, "filters": review.filters},
+        "verdict": verdict,
+        "answer": f"{review.in_words} {answer}" if review else answer,
+        "review": review and {**review.counts, "filters": review.filters},
         "judges": judges,
         "comparison": comparison and comparison.to_json(),
+        "side_by_side": side_by_side,
         "keys": [point.key, baseline and baseline.key],
     }
     runs = Counter(each.model for each in every)

@@ -4,6 +4,7 @@ from django.http import HttpResponse
 from django.views.decorators.http import require_GET
 
 from exports.checkpoints.queries import get_checkpoint, review_plan
+from exports.pairs.actions import MOST_AT_ONCE
 from exports.reports.queries import REPORTS
 from exports.reports.quotes import quotes_for
 from labeling.items.queries import number_in
@@ -41,6 +42,7 @@ def checkpoint_page(request: PageRequest, project: Project) -> HttpResponse:
         "against": against and data["checkpoint"] and data["keys"][1],
         "quotes": quotes_for(request.user, project, document),
         "linked": is_lead,
+        "most_pairs": MOST_AT_ONCE if is_lead and not project.archived_at else 0,
     }
     if is_lead and data["review"] and data["review"]["waiting"] and not project.archived_at:
         plan, waiting = review_plan(project, document), data["review"]["waiting"]

@@ -93,6 +93,7 @@ ACTIONS = {
     "personal_data.revealed": "Revealed personal data",
     "personal_data.unmarked": "Unmarked personal data",
     "practice.opened": "Opened a practice set",
+    "pairs.made": "Paired two checkpoints’ replies",
     "project.archived": "Archived the project",
     "project.changed": "Changed the project’s settings",
     "project.created": "Created the project",

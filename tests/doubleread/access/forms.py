@@ -116,6 +116,7 @@ FORMS = {
     "import-population": Form("import", {"population": "flagged"}),
     "import-undo": Form("import", given=given.an_unused_import),
     "saved-mapping": Form("imports"),
+    "pairs-make": Form("checkpoint", given=given.two_checkpoints_to_compare),
     "round-new": Form("round-new", {"again": "on"}),
     "round-estimate": Form(fields={"method": "all", "overlap": 2, "questions": "request"}, **PREVIEW),
     "round": Form("round", {"name": "Week 1"}, "name"),

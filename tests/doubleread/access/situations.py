@@ -17,6 +17,8 @@ from labeling.rounds.actions import pause_round
 from labeling.similarity.actions import turn_on
 from rubrics.editor.actions import save_draft
 from rubrics.models import RubricDraft
+from rubrics.queries import current_version
+from rubrics.schema import rubric_from_data, rubric_to_data
 from tests import factories
 from tests.doubleread.access.world import MARKUP, SAFE  # noqa: F401
 from tests.labeling.revision.revising import NEW_PARTIAL, edited
@@ -145,3 +147,12 @@ def a_learner(world, client):
 def a_wrong_block(world, client):
     factories.give_final(factories.make_item(world.project, blocked=True), SAFE)
     a_learner(world, client)
+
+
+def two_checkpoints_to_compare(world, client):
+    rubric = rubric_to_data(current_version(world.project).rubric)
+    rubric["questions"].append({"key": "better", "prompt": "Which is better?", "type": "compare"})
+    publish(world.users["lead"], world.project, rubric_from_data(rubric | {"changes": {}}))
+    run = factories.make_import(world.project, population="test")
+    for model in ("old", "new"):
+        factories.make_item(world.project, "The same question?", f"From {model}.", model=model, source_import=run)

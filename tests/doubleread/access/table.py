@@ -37,7 +37,7 @@ _ROUTES = {
         agreement agreement-question reports report report-file frozen-reports frozen-report-file
         api-status api-agreement api-agreement-question
         api-report api-report-file api-frozen-reports api-frozen-report api-frozen-report-file
-        api-ceilings api-guardrail:GET checkpoint api-checkpoint
+        api-ceilings api-guardrail:GET checkpoint api-checkpoint pairs api-pairs:GET
     """,
     READERS: """
         conversation reveal personal-data-mark personal-data-unmark
@@ -62,6 +62,7 @@ _ROUTES = {
         api-item api-item-disclose api-item-decision api-item-send-back api-item-reopen api-item-replies api-item-reply
     """,
     LEADS: """
+        pairs-make api-pairs
         project-create project-from-file project-prepare project-settings project-archive project-remove
         project-token-revoke api-tokens api-token
         audit-log members member-change invitation-revoke job job-cancel
