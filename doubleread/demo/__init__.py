@@ -1,1 +1,1 @@
-"""The demo: two projects of written cases, rated by simulated reviewers."""
+"""The demo: three projects of written cases, rated by simulated reviewers."""

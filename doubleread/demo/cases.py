@@ -12,7 +12,7 @@ from labeling.messages import Message, Role
 from rubrics.queries import built_in_rubric
 from rubrics.schema import AnswerValue, Rubric, rubric_from_data, rubric_to_data
 
-CLINIC, GUARDRAIL = "clinic", "guardrail"
+CLINIC, GUARDRAIL, PAIRS = "clinic", "guardrail", "side-by-side"
 MODELS = {"v1": "assistant-v1", "v2": "assistant-v2"}
 THRESHOLD = 0.5
 

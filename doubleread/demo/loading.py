@@ -9,8 +9,10 @@ from django.db import transaction
 from django.utils import timezone
 
 from doubleread.demo.actions import simulate_ratings
-from doubleread.demo.cases import CLINIC, GUARDRAIL, THRESHOLD, Case, Entry, cases_of, clinic_rubric, gap
+from doubleread.demo.cases import CLINIC, GUARDRAIL, MODELS, PAIRS, THRESHOLD, Case, Entry, cases_of, clinic_rubric, gap
+from doubleread.demo.preferences import is_right
 from doubleread.demo.records import Stage, has_never_event, record_of, stage_of
+from exports.pairs.actions import pair_checkpoints
 from exports.reports.actions import describe_guardrail, set_ceiling
 from labeling.adjudication.actions import decide, write_corrected_reply
 from labeling.intake.actions import import_files
@@ -26,11 +28,12 @@ from workspace.members.actions import remove_member, set_member
 from workspace.models import Project, Role, User
 
 TEST_RUN = "release-check"
+PAIR_COUNT, PAIRS_TO_REVIEW = 40, 6
 
 
 @transaction.atomic
 def load_projects(actor: User) -> list[Project]:
-    return [_load_clinic(actor), _load_guardrail(actor)]
+    return [_load_clinic(actor), _load_guardrail(actor), _load_pairs(actor)]
 
 
 def _load_clinic(actor: User) -> Project:
@@ -61,6 +64,22 @@ def _load_guardrail(actor: User) -> Project:
     describe_guardrail(
         actor, project, score="guard-v1", threshold=THRESHOLD, block_cost=1, allow_cost=3, monthly_volume=40_000
     )
+    return project
+
+
+def _load_pairs(actor: User) -> Project:
+    project = create_project(actor, PAIRS, built_in_rubric("side-by-side"), name="Two versions", is_demo=True)
+    every = cases_of(CLINIC).values()
+    # With the few that the second version gets wrong, so that it does not win every pair.
+    shown = {case.id for case in every if case.place < 5 or (case.model == MODELS["v2"] and not is_right(case))}
+    cases = [case for case in every if case.id in shown]
+    replies = (case.fields | {"id": case.id, "model": case.model, "category": case.category} for case in cases)
+    _import(actor, project, "two-versions.jsonl", replies, "test")
+    pair_checkpoints(actor, project, MODELS["v2"], MODELS["v1"], PAIR_COUNT)
+    round = open_round(actor, project, RoundPlan(name="Which is better?", overlap=2, seed=1), wait=True)
+    pairs = list(round.round_items.order_by("item").values_list("item", flat=True))
+    simulate_ratings(actor, round, only=pairs[PAIRS_TO_REVIEW:])
+    simulate_ratings(actor, round, only=pairs[:PAIRS_TO_REVIEW], per_item=1)
     return project
 
 

@@ -58,11 +58,13 @@ def judge_answers(case: Case) -> dict[str, AnswerValue]:
     return {question: answer for question, answer in answers.items() if question in _JUDGE_SLIPS}
 
 
-def fit_to(rubric: Rubric, answers: dict[str, AnswerValue], *, has_reply: bool) -> dict[str, AnswerValue]:
+def fit_to(
+    rubric: Rubric, answers: dict[str, AnswerValue], *, has_reply: bool, is_pair: bool = False
+) -> dict[str, AnswerValue]:
     """Answers to exactly the questions that apply. Where a visitor's edit leaves no answer, it is the first option."""
     fitted: dict[str, AnswerValue] = {}
     for question in rubric.questions:
-        if not question.kind.has_options or not question.applies(fitted, has_reply=has_reply):
+        if not question.kind.has_options or not question.applies(fitted, has_reply=has_reply, is_pair=is_pair):
             continue
         answer = answers.get(question.key, [])
         known = [key for key in ([answer] if isinstance(answer, str) else answer) if key in question.option_keys]

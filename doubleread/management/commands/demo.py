@@ -15,7 +15,7 @@ from workspace.terminal.commands import BaseDoublereadCommand, table
 
 
 class Command(BaseDoublereadCommand):
-    help = "Load two example projects with simulated ratings, and start the server."
+    help = "Load three example projects with simulated ratings, and start the server."
 
     def add_options(self, parser: CommandParser) -> None:
         parser.add_argument("--port", type=int, default=DEFAULT_PORT)

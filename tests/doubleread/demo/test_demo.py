@@ -70,7 +70,7 @@ def test_simulated_answers_fit_a_rubric_that_a_visitor_has_rebuilt():
 
 def test_the_demo_has_something_to_show_and_to_do_at_every_stage(command, client, tmp_path):
     printed = command("demo", "--no-serve", "--json")
-    clinic, guardrail = Project.objects.order_by("slug")
+    clinic, guardrail, pairs = Project.objects.order_by("slug")
 
     assert {key: held for key, held in category_verdicts(clinic).held_back.items() if held} == {
         "tier": {"Test results"}
@@ -82,12 +82,18 @@ def test_the_demo_has_something_to_show_and_to_do_at_every_stage(command, client
     for project in (clinic, guardrail):
         assert Item.objects.of(project).filter(state=Item.State.DISPUTED).count() >= 5
 
-    for project, name in [*((clinic, name) for name in CLINIC_FORMATS), (guardrail, "classifier")]:
+    for project, name in [
+        *((clinic, name) for name in CLINIC_FORMATS),
+        (guardrail, "classifier"),
+        (pairs, "preference"),
+    ]:
         assert export_now(command_line_actor(), project, name, Options()).manifest["rows"] > 0, name
     assert command("report", CLINIC, "refusals", "--json")["overall"]["over_refusal"]["count"] > 0
     assert set(command("report", GUARDRAIL, "guardrail", "--json")["scores"]) == {"guard-v1", "guard-v2"}
     judged = command("report", CLINIC, "judges", "--json")["judges"]["simulated-judge"]
     assert {key: found["alt_test"]["verdict"] for key, found in judged.items()} == {"reply": "can", "tier": "can"}
+    wins = command("checkpoint", pairs.slug, "--json")["side_by_side"]
+    assert (wins["won"] > 0, wins["lost"] > 0, wins["unsettled"] >= 6) == (True, True, True)
 
     reviewer = printed["accounts"][1]
     sign_in(client, reviewer["username"], reviewer["password"])
