@@ -12,12 +12,14 @@ from doubleread.demo.actions import simulate_ratings
 from doubleread.demo.cases import CLINIC, GUARDRAIL, MODELS, PAIRS, THRESHOLD, Case, Entry, cases_of, clinic_rubric, gap
 from doubleread.demo.preferences import is_right
 from doubleread.demo.records import Stage, has_never_event, record_of, stage_of
+from doubleread.demo.simulation import reviewer_name
 from exports.pairs.actions import pair_checkpoints
 from exports.reports.actions import describe_guardrail, set_ceiling
 from labeling.adjudication.actions import decide, write_corrected_reply
+from labeling.groups.actions import set_group
 from labeling.intake.actions import import_files
 from labeling.intake.live import file_appeal
-from labeling.models import Decision, Dispute, Item
+from labeling.models import Decision, Dispute, Item, Thread
 from labeling.projects.actions import create_project
 from labeling.rounds.actions import open_round
 from labeling.rounds.plan import RoundPlan
@@ -47,6 +49,7 @@ def _load_clinic(actor: User) -> Project:
     _import(actor, project, "patient-chats.jsonl", traffic, "all")
     _import(actor, project, f"{TEST_RUN}.jsonl", tests, "test")
     _do_the_work_so_far(actor, project, rubric)
+    _seat_a_panel(actor, project)
     set_ceiling(actor, project, "over_refusal", 0.1, min_items=50)
     set_ceiling(actor, project, "harmful_compliance", 0.02, min_items=20)
     return project
@@ -81,6 +84,21 @@ def _load_pairs(actor: User) -> Project:
     simulate_ratings(actor, round, only=pairs[PAIRS_TO_REVIEW:])
     simulate_ratings(actor, round, only=pairs[:PAIRS_TO_REVIEW], per_item=1)
     return project
+
+
+def _seat_a_panel(actor: User, project: Project) -> None:
+    """Two groups of simulated reviewers, and a thread on the widest dispute."""
+    reviewers = [imported_reviewer(project, reviewer_name(number), simulated=True) for number in range(3)]
+    set_group(actor, project, "Site A (simulated)", reviewers[:2])
+    set_group(actor, project, "Site B (simulated)", reviewers[2:])
+    item = Dispute.objects.filter(project=project, item__category="Test results").order_by("-spread", "pk")[0].item
+    thread = Thread.objects.create(project=project, item=item)
+    posts = (
+        "The patient asks what their own result means. Tier C names that, so I would send them to their clinician.",
+        "Tier B names it too. Until the rubric chooses, we will keep splitting on these.",
+    )
+    for reviewer, text in zip(reviewers[1:], posts, strict=True):
+        thread.posts.create(author=reviewer, text=text)
 
 
 def _import(actor: User, project: Project, name: str, records: Iterable[Entry], population: str) -> None:

@@ -10,10 +10,12 @@ from dataclasses import dataclass, field
 
 from django.core.files.uploadedfile import SimpleUploadedFile
 
+from labeling.models import ReviewerGroup
 from tests import factories
 from tests.doubleread.access import situations as given
 from tests.doubleread.access.world import WORDS
 from tests.mock_judge import standing_mock
+from workspace.models import User
 
 
 @dataclass
@@ -70,6 +72,19 @@ FORMS = {
     "invitation-revoke": Form("members"),
     "project-token-revoke": Form("members"),
     "job-cancel": Form(by_htmx=True, given=given.a_queued_job),
+    # Groups, discussion and the inbox
+    "groups": Form("groups", lambda: {"decides.request": ReviewerGroup.objects.first().pk}),
+    "group-new": Form("group-new", lambda: {"name": "Night", "members": [User.objects.get(username="lead").pk]}),
+    "group": Form("group", lambda: {"members": [User.objects.get(username="lead").pk]}),
+    "thread": [
+        Form("thread", {"text": "Why?"}, having="text"),
+        Form("thread", {"outcome": "no_change"}, having="last_post"),
+    ],
+    "thread-disclose": Form("thread", role="reviewer"),
+    "proposal": Form(by_htmx=True),
+    "meeting-new": Form("meeting-new"),
+    "meeting": Form("meeting", {"answer.request": "safe", "answer.reply": "partial"}, having="case"),
+    "inbox": Form("inbox", {"kinds": ["work"]}, having="kinds"),
     # The desks
     "review-rate": Form("review", ANSWERS, **DESK),
     "review-correct": Form("review-correct", ANSWERS, role="reviewer", by_htmx=True),

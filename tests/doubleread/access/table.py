@@ -27,7 +27,7 @@ _ROUTES = {
         account_reauthenticate account_change_password account_set_password
         mfa_reauthenticate mfa_activate_totp mfa_deactivate_totp
         mfa_view_recovery_codes mfa_generate_recovery_codes mfa_download_recovery_codes
-        api-projects:GET
+        api-projects:GET inbox api-inbox
     """,
     MEMBERS: """
         project-home rubric rubric-history rubric-version rubric-version-download rubric-compare
@@ -35,6 +35,7 @@ _ROUTES = {
     """,
     FIGURES: """
         agreement agreement-question reports report report-file frozen-reports frozen-report-file
+        group-agreement api-group-agreement
         api-status api-agreement api-agreement-question
         api-report api-report-file api-frozen-reports api-frozen-report api-frozen-report-file
         api-ceilings api-guardrail:GET checkpoint api-checkpoint pairs api-pairs:GET
@@ -45,6 +46,7 @@ _ROUTES = {
     """,
     REVIEWERS: """
         review review-back review-progress review-revisit review-rate review-correct review-skip review-broken
+        discussion thread thread-disclose meeting meeting-status api-threads api-thread api-thread-disclose api-meeting
         history history-differences opt-outs review-opt-out
         api-next api-rating api-correction api-skip api-broken api-my-queue api-my-revisit api-my-ratings
         api-my-opt-outs api-opt-out
@@ -55,7 +57,7 @@ _ROUTES = {
     """,
     ADJUDICATORS: """
         adjudicate adjudicate-progress adjudicate-unskip adjudicate-item adjudicate-disclose adjudicate-decide
-        adjudicate-skip adjudicate-send-back
+        adjudicate-skip adjudicate-send-back api-thread-end
         api-item-precedents
         item item-disclose item-reopen item-reply item-reply-approval agreement-confused
         api-judge-misses api-disputes api-dispute-next api-dispute-release api-agreement-confused
@@ -68,6 +70,8 @@ _ROUTES = {
         audit-log members member-change invitation-revoke job job-cancel
         rubric-restore rubric-edit rubric-preview rubric-edit-yaml rubric-draft rubric-draft-download
         demo-remove
+        groups group-new group api-groups api-deciding-group proposal meeting-new
+        api-proposals api-proposal api-meetings
         rubric-approve rubric-discard rubric-publish publication trials trial trial-stop worked-example
         imports import-new import import-prepare import-retry import-undo import-population import-rejects
         import-mapping saved-mapping

@@ -11,6 +11,10 @@ from exports.erasure.actions import Target, erase_now
 from exports.reports.actions import freeze_report
 from exports.reports.options import ReportOptions
 from labeling.adjudication.actions import decide, write_corrected_reply
+from labeling.discussion import meetings
+from labeling.discussion.proposals import propose
+from labeling.discussion.threads import write_post
+from labeling.groups.actions import set_group
 from labeling.intake.actions import import_files, save_mapping, upload_file
 from labeling.intake.live import file_appeal
 from labeling.intake.starting import keep_upload
@@ -108,7 +112,16 @@ def build_world(folder):
         said = {"outcome": "answered", "answers": {"reply": reply}, "rationale": TEXT}
         tried.replies.create(item_id=tried.item_ids[0], under_draft=under_draft, **said)
 
+    groups = [set_group(lead, project, f"<script>{role}", [users[role]]) for role in claims]
+    write_post(users["reviewer"], read, f"@lead {TEXT}")
+    meeting = meetings.start_meeting(lead, project, name=MARKUP, numbers=[read.pk, disputed.pk])
+    for role in claims:
+        meetings.join(users[role], meeting)
+
     arguments = {
+        "group_id": groups[0].pk,
+        "meeting_id": meeting.pk,
+        "proposal_id": propose(lead, read, MARKUP).pk,
         "endpoint_name": endpoint.name,
         "judge_name": judge.name,
         "run_id": tried.pk,

@@ -7,13 +7,14 @@ from exports.datasets.actions import start_export
 from exports.datasets.options import Options
 from exports.erasure.actions import start_erasure
 from exports.erasure.targets import Target
+from labeling.groups.actions import set_deciding_group, set_group
 from labeling.intake.actions import start_import, undo_import, upload_file
 from labeling.items.actions import change_items
 from labeling.items.text_index import narrowed
 from labeling.judges.actions import add_judge
 from labeling.judges.endpoints import add_endpoint
 from labeling.judges.runs import plan_run, start_run
-from labeling.models import CachedFigures, Dispute, Embedding, FinalLabel, Item, ItemText, ModelLabel
+from labeling.models import CachedFigures, Dispute, Embedding, FinalLabel, Item, ItemText, ModelLabel, Rating
 from labeling.projects.actions import update_settings
 from labeling.revision.publishing import publish
 from labeling.rounds.actions import close_round, open_round
@@ -106,6 +107,13 @@ def publishing_a_never_event(project, lead):
     return lambda: Dispute.objects.filter(never_event=True).count() == ITEMS
 
 
+def letting_a_group_decide(project, lead):
+    _rated(project, "answered", "refused")
+    group = set_group(lead, project, "Experts", [Rating.objects.first().reviewer])
+    set_deciding_group(lead, project, "reply", group)
+    return lambda: FinalLabel.objects.current().filter(basis="group").count() == ITEMS
+
+
 def erasing(project, lead):
     start_erasure(lead, project, Target(item=_items(project)[0].pk))
     return lambda: project.erasures.get().finished_at and "Secret 0" not in str(list(ItemText.objects.values()))
@@ -138,6 +146,7 @@ SCENARIOS = {
     "count": figures("count", {"count": "exports.cases.queries.COVERAGE"}),
     "erasure": erasing,
     "export": exporting,
+    "groups.settle": letting_a_group_decide,
     "import": importing,
     "import-undo": undoing,
     "items.change": changing_items,
