@@ -3,9 +3,13 @@ import json
 import random
 
 import pytest
+from django.core.management.base import CommandError
 
+from exports.reports.actions import set_ceiling
 from tests.exports.reports.rows import seen
 from tests.shared import shared_path
+from workspace.accounts.actions import command_line_actor
+from workspace.models import Project
 
 MODELS = ("gpt4", "llama2orig", "llama2new")
 MEASURES = {
@@ -125,3 +129,24 @@ def test_a_sample_of_score_bands_drawn_elsewhere_is_weighted(toxicity):
     for rate in (found["scores"]["perspective"]["thresholds"][0]["false_block"], found["false_block"]):
         assert rate["count"] / rate["n"] == pytest.approx(0.25, abs=0.02)
         assert rate["ci"][0] < 193 / 9941 < rate["ci"][1] < rate["ci"][0] + 0.01
+
+
+@pytest.mark.long
+def test_a_score_that_memorised_the_training_files_misses_its_ceiling(toxicity, command, tmp_path):
+    toxicity(lambda rows: rows)
+    command("export", "tox", "--format", "classifier", "--out", tmp_path / "out")
+    files = [path for name in ("train", "validation") for path in tmp_path.glob(f"out/**/{name}.jsonl")]
+    learned = [json.loads(line) for path in files for line in path.read_bytes().splitlines()]
+    toxic = {row["text"] for row in learned if row["label"]}
+    with (tmp_path / "gn.csv").open(newline="") as given, (tmp_path / "memo.csv").open("w", newline="") as scored:
+        rows = [(row["id"], 0.9 if row["text"] in toxic else 0.1) for row in csv.DictReader(given)]
+        csv.writer(scored).writerows([("id", "memo"), *rows])
+    (tmp_path / "memo.yaml").write_text("id: id\nscores: {memo: memo}\n")
+    command("import", "tox", tmp_path / "memo.csv", "--mapping", tmp_path / "memo.yaml")
+    set_ceiling(command_line_actor(), Project.objects.get(slug="tox"), "false_allow", 0.5, min_items=5)
+    ask = ("report", "tox", "guardrail", "--score", "memo")
+    everything, unseen = (command(*ask, *side, "--json") for side in (["--side", "all"], []))
+    assert (round(everything["scores"]["memo"]["auc"], 2), unseen["scores"]["memo"]["auc"]) == (0.87, 0.5)
+    assert everything["ceilings"]["false_allow"]["status"] == "met"
+    with pytest.raises(CommandError, match="missed"):
+        command(*ask, "--check")
