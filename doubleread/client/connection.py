@@ -1,5 +1,6 @@
 """Requests, retries, pages and jobs."""
 
+import json
 import time
 from collections.abc import Iterator, Mapping
 from typing import Any
@@ -55,10 +56,10 @@ class Connection:
 
     def get(self, path: str, **query: Any) -> Any:
         given = {name: value for name, value in query.items() if value is not None}
-        return self.send("GET", path, params=given).json()
+        return _content(self.send("GET", str(httpx.URL(path).copy_merge_params(as_json(given)))))
 
     def post(self, path: str, body: Mapping[str, Any]) -> Any:
-        return self.send("POST", path, json=body).json()
+        return _content(self.send("POST", path, json=as_json(body)))
 
     def pages(self, path: str, **query: Any) -> Iterator[Json]:
         cursor = None
@@ -80,6 +81,18 @@ class Connection:
         if job["state"] != "done":
             raise DoublereadError(job["error"] or f"{job['title']} was cancelled.")
         return job
+
+
+def as_json(value: Any) -> Any:
+    """NumPy's and pandas' arrays and numbers become lists and numbers, and times and the rest become text."""
+    return json.loads(json.dumps(value, default=lambda each: each.tolist() if hasattr(each, "tolist") else str(each)))
+
+
+def _content(response: httpx.Response) -> Any:
+    try:
+        return response.json() if response.content else None
+    except ValueError:
+        raise DoublereadError(f"{response.url} did not answer in JSON. Check the address.") from None
 
 
 def _message(response: httpx.Response) -> str:

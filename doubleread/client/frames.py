@@ -1,12 +1,11 @@
 """Rows from the server as frames with fixed columns and types, and frames as records to send."""
 
-import json
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import Any
 
 import pandas as pd
 
-from doubleread.client.connection import Json
+from doubleread.client.connection import Json, as_json
 from rubrics.schema.types import question_types
 
 TIME = "datetime64[ns, UTC]"
@@ -54,6 +53,8 @@ def with_options(frame: pd.DataFrame, questions: Sequence[Json]) -> pd.DataFrame
 
 def records_of(frame: pd.DataFrame) -> list[Json]:
     """A frame with `number` and no `messages` adds to known items. Any other is read like an imported table."""
+    if in_the_index := [name for name in frame.index.names if name and name not in frame]:
+        frame = frame.reset_index(in_the_index)
     if "number" not in frame or "messages" in frame:
         return _plain(frame.drop(columns=_DERIVED, errors="ignore") if "number" in frame else frame)
     gives_answers = {"question", "answer"} <= set(frame)
@@ -95,17 +96,10 @@ def _only(row: Json, names: Collection[Any]) -> Json:
 def _plain(frame: pd.DataFrame) -> list[Json]:
     """Without missing values. pandas' own JSON would round numbers."""
     return [
-        json.loads(
-            json.dumps({str(name): value for name, value in row.items() if not _is_missing(value)}, default=_json)
-        )
+        as_json({str(name): value for name, value in row.items() if not _is_missing(value)})
         for row in frame.to_dict("records")
     ]
 
 
 def _is_missing(value: Any) -> bool:
     return pd.api.types.is_scalar(value) and bool(pd.isna(value))
-
-
-def _json(value: Any) -> Any:
-    """NumPy's arrays and numbers, and times."""
-    return value.tolist() if hasattr(value, "tolist") else str(value)

@@ -22,7 +22,7 @@ class Client:
     """`url` is the address that people open, and `token` an API token. `options` go to `httpx.Client`."""
 
     def __init__(self, url: str, token: str, *, progress: bool = True, **options: Any) -> None:
-        headers = {"Authorization": f"Bearer {token}", **options.pop("headers", {})}
+        headers = {"Authorization": f"Bearer {token.strip()}", **options.pop("headers", {})}
         http = httpx.Client(base_url=f"{url.rstrip('/')}/api/v1/", headers=headers, **{"timeout": 300, **options})
         self._connection = Connection(http, progress=progress)
 
@@ -138,7 +138,10 @@ class Project:
             (folder,) = Path(scratch).iterdir()
             if (target := Path(into, folder.name)).exists():
                 raise FileExistsError(f"{target} is there already. Remove it, or name another folder.")
-            return folder.rename(target)
+            folder.rename(target)
+        for remark in json.loads((target / "manifest.json").read_bytes())["warnings"]:
+            warnings.warn(remark, stacklevel=2)
+        return target
 
     def _answers(self, table: str, columns: Mapping[str, str], question: str | None, filters: Json) -> pd.DataFrame:
         questions = self.get("rubric/")["rubric"]["questions"]

@@ -14,7 +14,7 @@ from labeling.stats.cells import category_cell, overall_cell, worst_first
 from labeling.stats.ratings import Ratings
 from labeling.stats.verdicts import Thresholds
 
-ALL = "(all)"
+ALL, NO_VALUE = "(all)", "(none)"
 
 CELLS = {
     **{"group": "string", "items": "int64", "ratings": "int64", "disputed": "int64"},
@@ -59,7 +59,7 @@ def agreement(
     thresholds = thresholds or Thresholds()
     overall, cells = overall_cell(ratings.patterns(), level, thresholds), {}
     if by:
-        groups, names = frame[by].factorize(use_na_sentinel=False)
+        groups, names = frame[by].astype("string").fillna("").replace("", NO_VALUE).factorize()
         for code, patterns in ratings.patterns_by(groups).items():
             cells[str(names[code])] = category_cell(patterns, level, thresholds, overall.alpha)
     in_order = sorted(cells.items(), key=lambda pair: worst_first(pair[1]))

@@ -1,4 +1,8 @@
+import json
+from datetime import date
+
 import httpx
+import pandas as pd
 import pytest
 
 from doubleread.client import Client, DoublereadError
@@ -54,3 +58,23 @@ def test_a_download_that_breaks_off_leaves_nothing(tmp_path):
     with pytest.raises(DoublereadError, match="broke off"):
         project_that_answers(httpx.Response(200, content=b"PK")).fetch_export(1, tmp_path)
     assert list(tmp_path.iterdir()) == []
+
+
+def test_an_answer_with_no_content_is_none_and_one_from_another_site_is_an_error():
+    assert project_that_answers(httpx.Response(204)).post("next/") is None
+    with pytest.raises(DoublereadError, match="Check the address"):
+        project_that_answers(httpx.Response(200, text="<h1>Welcome</h1>")).get("status/")
+
+
+def test_what_a_notebook_holds_is_sent_as_it_is_meant():
+    sent = []
+    transport = httpx.MockTransport(lambda request: sent.append(request) or OK)
+    project = Client("http://localhost", "from-a-file\n", transport=transport).project("clinic")
+    numbers = pd.Series([4, 7])
+
+    project.get("items/?q=dose", number=numbers)
+    project.post("rounds/", sample_size=numbers.max(), due=date(2027, 1, 15), filters={"number": numbers})
+
+    assert sent[1].headers["Authorization"] == "Bearer from-a-file"
+    assert sent[1].url.query == b"q=dose&number=4&number=7"
+    assert json.loads(sent[2].content) == {"sample_size": 7, "due": "2027-01-15", "filters": {"number": [4, 7]}}

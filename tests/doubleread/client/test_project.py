@@ -148,3 +148,19 @@ def test_alpha_from_the_ratings_equals_the_servers_on_xstest(connect, command):
     theirs = project.agreement().query("question == 'response'").drop(columns="question").set_index("group")
     pd.testing.assert_frame_equal(ours.sort_index(), theirs.sort_index())
     assert (round(ours["alpha"].iloc[0], 4), len(ours)) == (0.9548, 19)
+
+
+def test_a_named_index_is_a_column_like_any_other(clinic):
+    clinic.add(CHATS.set_index("id"))
+    items = clinic.items()
+    assert list(items["id"]) == list(CHATS["id"])
+
+    clinic.add(items.set_index("number")[[]].assign(**{"scores.new": 0.5}))
+    assert [scores["new"] for scores in clinic.items()["scores"]] == [0.5] * 3
+
+
+def test_an_export_passes_on_its_warnings(clinic, tmp_path):
+    with pytest.warns(UserWarning, match=".") as caught:
+        folder = clinic.export("sft", tmp_path)
+    expected = json.loads((folder / "manifest.json").read_text())["warnings"]
+    assert [str(each.message) for each in caught if each.category is UserWarning] == expected

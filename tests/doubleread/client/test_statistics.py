@@ -36,3 +36,9 @@ def test_a_frame_with_no_answers_has_no_alpha():
 def test_a_frame_that_would_mislead_is_refused(frame, options, message):
     with pytest.raises(ValueError, match=message):
         agreement(frame, **COLUMNS, **options)
+
+
+def test_items_without_a_group_form_one_group_as_on_the_server():
+    wards = FRAME["case"].map({0: "", 1: "", 2: "east", 3: "east"})
+    table = agreement(FRAME.assign(ward=wards), **COLUMNS, by="ward").set_index("group")
+    assert table["items"].to_dict() == {"(all)": 7, "(none)": 5, "east": 2}
