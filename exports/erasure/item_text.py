@@ -32,6 +32,7 @@ from labeling.models import (
     WorkedExample,
 )
 from labeling.settlement.actions import settle
+from labeling.settlement.requests import hand_on_requests
 from labeling.similarity.store import forget_meanings
 from rubrics.models import RubricVersion
 from workspace.db import among
@@ -83,6 +84,7 @@ def erase_text(project: Project, texts: Sequence[ItemText], versions: Sequence[R
     Rating.objects.filter(item__in=ids).exclude(highlights=[]).update(highlights=[])
     PersonalDataMark.objects.filter(item__in=ids).delete()
     _stop_reviewing(project, [text.pk for text in texts])
+    hand_on_requests(project, Item.objects.filter(pk__in=ids))
 
 
 def _keep_reply_hashes(texts: Sequence[ItemText]) -> None:

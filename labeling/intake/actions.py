@@ -36,6 +36,7 @@ from labeling.models import (
     WorkedExample,
 )
 from labeling.settlement.actions import drop_disputes
+from labeling.settlement.requests import hand_on_requests
 from workspace.access import Permission, require
 from workspace.audit.actions import audit
 from workspace.errors import ConflictError, InputError
@@ -140,6 +141,7 @@ def undo_import(actor: User, source_import: Import, *, in_place: bool = False) -
         Claim.objects.filter(project=project, round_item__item__source_import=source_import).delete()
         RoundItem.objects.filter(item__source_import=source_import).update(places=0, taken=0)
         drop_disputes(project, Item.objects.filter(source_import=source_import))
+        hand_on_requests(project, Item.objects.filter(source_import=source_import), with_their_labels=True)
         audit(actor, "import.undone", project, source_import, kept=kept)
         queue = reserve_job if in_place else start_job
         job = queue(actor, project, UNDO_JOB, f"Undo {source_import.name}", {"import": source_import.pk})

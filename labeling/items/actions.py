@@ -10,6 +10,7 @@ from labeling.items.filters import Filters, matching_items
 from labeling.items.queries import found_for
 from labeling.ledger.actions import Moved, move_prompts
 from labeling.models import Claim, Item, Side
+from labeling.settlement.requests import hand_on_requests
 from workspace.access import Permission, require
 from workspace.audit.actions import audit
 from workspace.db import id_batches, let_others_write
@@ -106,7 +107,9 @@ def set_broken(actor: User, item: Item, broken: bool) -> None:
     require(actor, Permission.MANAGE, item.project)
     with changing_labels(item.project):
         Item.objects.filter(pk=item.pk).update(is_broken=broken)
-        if not broken:
+        if broken:
+            hand_on_requests(item.project, Item.objects.filter(pk=item.pk))
+        else:
             Claim.objects.filter(round_item__item=item, state=Claim.State.BROKEN).update(state=Claim.State.SKIPPED)
         audit(actor, "item.set_aside" if broken else "item.reports_dismissed", item.project, item)
 

@@ -13,6 +13,7 @@ from labeling.models import FinalLabel, Item, Round, WorkedExample
 from labeling.personal_data import mask
 from labeling.personal_data.masking import echoes
 from labeling.settlement.actions import settle
+from labeling.settlement.requests import hand_on_requests
 from rubrics.editor.actions import save_draft
 from rubrics.editor.queries import working_copy
 from rubrics.schema import Option, Question, Rubric, rubric_from_data, rubric_to_data
@@ -70,6 +71,7 @@ def make_example(actor: User, item: Item, target: str = "") -> WorkedExample:
             places=F("rated")
         )
         settle(project, [item.pk])
+        hand_on_requests(project, Item.objects.filter(pk=item.pk))
         disclose(actor, project, Item.objects.filter(pk=item.pk))
         audit(actor, "example.added", project, item, question=question.key)
     return example

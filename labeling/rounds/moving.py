@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from django.db.models import F
 
 from labeling.models import Round, RoundItem
+from labeling.rounds.requests import ask_new_reply_questions
 from rubrics.models import RubricVersion
 
 
@@ -29,6 +30,7 @@ def move_round(round: Round, version: RubricVersion) -> None:
     else:
         round.state = Round.State.CLOSED
     round.save(update_fields=["version", "questions", "state"])
+    ask_new_reply_questions(round, gained)
 
 
 def _drop_removed_questions(round: Round, keys: Sequence[str]) -> None:
