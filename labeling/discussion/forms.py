@@ -25,8 +25,11 @@ class EndForm(forms.Form):
     note = _words("In a few words", "For a rubric change, say what should change.")
     last_post = forms.IntegerField(min_value=0, max_value=2**62, widget=forms.HiddenInput)
 
-    def __init__(self, proposals: Sequence[Mapping[str, Any]], data: QueryDict | None) -> None:
+    def __init__(self, proposals: Sequence[Mapping[str, Any]], data: QueryDict | None, *, is_lead: bool) -> None:
         super().__init__(data)
+        if not is_lead:
+            outcomes = [each for each in Thread.Outcome.choices if each[0] != Thread.Outcome.EXAMPLE]
+            self.fields["outcome"] = forms.ChoiceField(label="It ends in", choices=outcomes, widget=forms.RadioSelect)
         if proposals:
             choices = [
                 ("", "No, it is a new one"),

@@ -15,6 +15,8 @@ from labeling.helpers.values import decode
 from labeling.items.history import read_history
 from labeling.items.queries import number_in
 from labeling.models import Meeting, MeetingCase
+from rubrics.queries import current_version
+from rubrics.schema import Rubric
 from workspace.access import Permission
 from workspace.audit.actions import audit
 from workspace.errors import InputError
@@ -84,25 +86,29 @@ def meeting_status(request: PageRequest, project: Project, meeting_id: int) -> H
 
 def _act(request: PageRequest, meeting: Meeting, case: MeetingCase | None) -> None:
     actor, sent, case_id = request.user, request.POST, number_in(request.POST, "case") or 0
+    own = _answers(request, meeting.version.rubric, case, None)
     if "join" in sent:
         meetings.join(actor, meeting)
     elif "end" in sent:
         meetings.end_meeting(actor, meeting)
     elif "reveal" in sent:
+        # The button is on the lead's own form, which they may have filled in and not sent.
+        if any(own.values()):
+            meetings.answer(actor, meeting, case_id, own)
         meetings.reveal(actor, meeting, case_id)
     elif "record" in sent:
-        answers = _answers(request, case, "decide")
+        answers = _answers(request, current_version(request.project).rubric, case, "decide")
         meetings.record_outcome(
             actor, meeting, case_id, sent.get("outcome", ""), sent.get("note", ""), answers, seen=sent.get("seen")
         )
-    elif meetings.answer(actor, meeting, case_id, _answers(request, case, None)):
+    elif meetings.answer(actor, meeting, case_id, own):
         messages.success(request, "Your answer is in. You can change it until the reveal.")
     else:
         messages.success(request, "Your answer is kept apart from those given before the reveal.")
 
 
-def _answers(request: PageRequest, case: MeetingCase | None, prefix: str | None) -> dict[str, Any]:
-    form = case and AnswersForm(case.meeting.version.rubric, case.item, request.POST, prefix=prefix)
+def _answers(request: PageRequest, rubric: Rubric, case: MeetingCase | None, prefix: str | None) -> dict[str, Any]:
+    form = case and AnswersForm(rubric, case.item, request.POST, prefix=prefix)
     return form.answers() if form and form.is_valid() else {}
 
 
@@ -117,9 +123,10 @@ def _case_context(request: PageRequest, case: MeetingCase, yours: dict[str, str]
         "answers": AnswersForm(rubric, item, None if recording else sent, initial=initial),
     }
     if case.revealed_at:
-        context["seen"] = stamp(item)
+        context["seen"], newest = stamp(item), current_version(request.project)
+        context["newer_version"] = newest.number if newest != case.meeting.version else None
         history = read_history(request.user, item, with_names=request.project.show_reviewer_names)
-        context["comparison"] = compare(rubric, item, history)
+        context["comparison"] = compare(newest.rubric, item, history)
         context["outcome"] = OutcomeForm(recording)
-        context["decision"] = AnswersForm(rubric, item, recording, initial=initial, prefix="decide")
+        context["decision"] = AnswersForm(newest.rubric, item, recording, initial=initial, prefix="decide")
     return context

@@ -6,7 +6,8 @@ from django.db import transaction
 from django.db.models import QuerySet
 from django.utils import timezone
 
-from labeling.adjudication.actions import decide
+from labeling.adjudication.actions import check_unchanged, decide
+from labeling.adjudication.queries import is_barred
 from labeling.discussion.access import give_up_rating, opted_out_of
 from labeling.discussion.proposals import propose
 from labeling.discussion.threads import checked_text, write_post
@@ -14,7 +15,7 @@ from labeling.helpers.clock import changing_labels
 from labeling.helpers.values import encode
 from labeling.models import Item, Meeting, MeetingCase
 from rubrics.queries import current_version
-from rubrics.schema import AnswerError, clean_answers
+from rubrics.schema import AnswerError, Rubric, clean_answers
 from workspace.access import Permission, require
 from workspace.audit.actions import audit
 from workspace.db import among
@@ -40,7 +41,11 @@ def start_meeting(
     found = set(items.filter(pk__in=among(each for each in numbers if 0 < each < 2**63)).values_list("pk", flat=True))
     if missing := [number for number in numbers if number not in found]:
         raise InputError(f"There is no item {missing[0]}, or it is erased or set aside.")
-    if not (numbers := numbers or _most_disputed(items, size)):
+    # The lead's page would not show such a case, so nobody could move the meeting on.
+    unwanted = opted_out_of(actor, project)
+    if barred := items.filter(pk__in=found, category__in=unwanted).first():
+        raise InputError(f"Item {barred.pk} is in a category that you have opted out of.")
+    if not (numbers := numbers or _most_disputed(items.exclude(category__in=unwanted), size)):
         raise InputError("No item is in dispute. Give the numbers of the items to discuss.")
     name = storable(name).strip()[:200] or f"Meeting of {timezone.localdate():%Y-%m-%d}"
     meeting = project.meetings.create(name=name, version=current_version(project), created_by=actor)
@@ -62,6 +67,10 @@ def current_case(meeting: Meeting) -> MeetingCase | None:
     return None if meeting.ended_at else cases.select_related("item__text", "item__project").order_by("pk").first()
 
 
+def is_under_way(meeting: Meeting) -> bool:
+    return not meeting.ended_at and current_case(meeting) is not None
+
+
 @transaction.atomic
 def join(actor: User, meeting: Meeting) -> None:
     """From now on the actor is shown the revealed answers, and gives up rating those items in rounds."""
@@ -81,7 +90,8 @@ def answer(actor: User, meeting: Meeting, case_id: int, answers: Mapping[str, ob
         ):
             raise ConflictError("Join the meeting first. You cannot answer a case whose category you opted out of.")
         is_blind = case.revealed_at is None
-        case.answers.update_or_create(user=actor, is_blind=is_blind, defaults={"answers": _cleaned(case, answers)})
+        cleaned = _cleaned(meeting.version.rubric, case.item, answers)
+        case.answers.update_or_create(user=actor, is_blind=is_blind, defaults={"answers": cleaned})
         audit(actor, "meeting.answered", meeting.project, case.item, meeting=meeting.pk, is_blind=is_blind)
     return is_blind
 
@@ -117,7 +127,10 @@ def record_outcome(
             raise ConflictError("Reveal the answers first.")
         give_up_rating(actor, case.item)
         if outcome == Outcome.DECISION:
-            case.decided = _cleaned(case, answers or {})
+            if is_barred(actor, case.item):
+                raise ConflictError("You rated this item, so someone else decides it. You can leave it open for them.")
+            check_unchanged(case.item, seen)
+            case.decided = _cleaned(current_version(project).rubric, case.item, answers or {})
             decide(actor, case.item, answers or {}, reason=note or f"Agreed in {meeting}.", overrule=True, seen=seen)
         elif outcome == Outcome.OPEN:
             write_post(actor, case.item, note)
@@ -146,11 +159,10 @@ def _locked(meeting: Meeting, case_id: int) -> MeetingCase:
     return case
 
 
-def _cleaned(case: MeetingCase, answers: Mapping[str, object]) -> dict[str, str]:
-    rubric = case.meeting.version.rubric
+def _cleaned(rubric: Rubric, item: Item, answers: Mapping[str, object]) -> dict[str, str]:
     asked = [question.key for question in rubric.questions_with_options]
     try:
-        cleaned = clean_answers(rubric, answers, has_reply=case.item.has_reply, is_pair=case.item.is_pair, asked=asked)
+        cleaned = clean_answers(rubric, answers, has_reply=item.has_reply, is_pair=item.is_pair, asked=asked)
     except AnswerError as error:
         raise InputError(str(error)) from error
     return {key: encode(value) for key, value in cleaned.items()}

@@ -3,11 +3,14 @@
 from collections import defaultdict
 from typing import Any
 
+from django.db.models import Q
+
 from labeling.conversation.privacy import screen_marks, shown_text
-from labeling.discussion.access import give_up_rating, opted_out_of
+from labeling.discussion.access import give_up_rating, opted_out_of, readable
 from labeling.discussion.meetings import current_case
 from labeling.helpers.values import display
 from labeling.models import Meeting, MeetingCase
+from rubrics.queries import current_version
 from workspace.models import User
 
 Fields = dict[str, Any]
@@ -28,12 +31,15 @@ def meeting_document(viewer: User, meeting: Meeting) -> Fields:
         current_case(meeting),
         list(meeting.cases.select_related("item__text", "item__project").order_by("pk")),
     )
+    # Reading the summary takes joining too, which is not having been there.
+    took_part = Q(pk=meeting.created_by_id) | Q(pk__in=meeting.cases.values("answers__user"))
+    people = meeting.people.all() if case else meeting.people.filter(took_part)
     document: Fields = {
         "id": meeting.pk,
         "name": meeting.name,
         "is_over": case is None,
         "has_joined": has_joined(viewer, meeting),
-        "people": [str(user) for user in meeting.people.order_by("username")],
+        "people": [str(user) for user in people.order_by("username")],
         "cases": len(cases),
         "position": cases.index(case) + 1 if case else None,
         "case": None,
@@ -61,9 +67,13 @@ def _case(viewer: User, case: MeetingCase) -> Fields:
     }
     if case.revealed_at is None:
         return document
-    give_up_rating(viewer, case.item)
+    if not _has_seen_the_reveal(viewer, case):
+        give_up_rating(viewer, case.item)
+    # A decision follows the newest rubric, which may have been published during the meeting.
+    asked = {each.key: each for each in case.meeting.version.rubric.questions_with_options}
+    newest = {each.key: each for each in current_version(case.item.project).rubric.questions_with_options}
     questions = []
-    for question in case.meeting.version.rubric.questions_with_options:
+    for question in (newest | asked).values():
         names: dict[str, dict[bool, list[str]]] = defaultdict(lambda: {True: [], False: []})
         for each in given:
             if question.key in each.answers:
@@ -72,10 +82,19 @@ def _case(viewer: User, case: MeetingCase) -> Fields:
             {"answer": value, "label": display(question, value), "first": who[True], "after": who[False]}
             for value, who in sorted(names.items(), key=lambda pair: -len(pair[1][True]))
         ]
-        decided = display(question, case.decided[question.key]) if question.key in case.decided else None
+        chosen = case.decided.get(question.key)
+        decided = None if chosen is None else display(newest.get(question.key, question), chosen)
         if answers or decided:
             questions.append(
                 {"question": question.key, "prompt": question.prompt, "answers": answers, "decided": decided}
             )
     note = shown_text(case.note, screen_marks(case.item.project, case.item.text.messages, case.item_id))
     return document | {"questions": questions, "outcome": case.outcome, "note": note}
+
+
+def _has_seen_the_reveal(viewer: User, case: MeetingCase) -> bool:
+    """Every page polls, and each poll must not write to the audit log again."""
+    seen = readable(viewer, case.item.project).filter(
+        pk=case.item_id, disclosures__user=viewer, disclosures__seen_at__gte=case.revealed_at
+    )
+    return seen.exists()

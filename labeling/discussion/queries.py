@@ -25,12 +25,18 @@ def why_hidden(viewer: User, item: Item) -> str:
 
 
 def read_posts(viewer: User, item: Item) -> list[dict[str, Any]]:
-    """The viewer gives up rating the item."""
-    give_up_rating(viewer, item)
+    """If anyone else has written, the viewer gives up rating the item."""
+    posts = list(
+        Post.objects.filter(thread__item=item)
+        .select_related("author")
+        .prefetch_related("mentions__user")
+        .order_by("pk")
+    )
+    if any(post.author != viewer for post in posts):
+        give_up_rating(viewer, item)
     audit(viewer, "thread.viewed", item.project, item)
     Mention.objects.filter(user=viewer, post__thread__item=item, is_read=False).update(is_read=True)
     marks = screen_marks(item.project, item.text.messages, item.pk)
-    posts = Post.objects.filter(thread__item=item).select_related("author").prefetch_related("mentions__user")
     return [
         {
             "id": post.pk,
@@ -40,7 +46,7 @@ def read_posts(viewer: User, item: Item) -> list[dict[str, Any]]:
             "outcome": post.outcome,
             "at": post.created_at,
         }
-        for post in posts.order_by("pk")
+        for post in posts
     ]
 
 

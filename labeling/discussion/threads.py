@@ -37,6 +37,12 @@ def write_post(actor: User, item: Item, text: str) -> Post:
     return _add(actor, item, text)
 
 
+def names_of_nobody(post: Post) -> list[str]:
+    """What looks like a mention, and called no one."""
+    known = {user.username.casefold() for user in possible_reviewers(post.thread.project)}
+    return [name for name in dict.fromkeys(_MENTION.findall(post.text)) if name.casefold() not in known]
+
+
 def end_thread(
     actor: User, item: Item, outcome: str, text: str = "", *, last_post: int | None = None, join: Proposal | None = None
 ) -> Post:

@@ -8,6 +8,7 @@ from django.views.decorators.http import require_GET, require_http_methods, requ
 from labeling.adjudication.evidence import compare
 from labeling.discussion import access, proposals, queries, threads
 from labeling.discussion.forms import EndForm, PostForm
+from labeling.discussion.meetings import is_under_way
 from labeling.items.history import read_history
 from labeling.models import Item, Thread
 from labeling.rounds.plan import possible_reviewers
@@ -26,7 +27,7 @@ _OUTCOMES = dict(Thread.Outcome.choices)
 def overview(request: PageRequest, project: Project) -> HttpResponse:
     context = {
         "threads": queries.threads_for(request.user, project),
-        "meetings": project.meetings.order_by("-pk")[:20],
+        "meetings": [(each, is_under_way(each)) for each in project.meetings.order_by("-pk")[:20]],
         "outcomes": _OUTCOMES,
     }
     return render_page(request, "labeling/discussion/list.html", context)
@@ -40,11 +41,16 @@ def thread(request: PageRequest, project: Project, item_id: int) -> HttpResponse
     waiting = (
         proposals.waiting_proposals(request.user, project) if can(request.user, Permission.ADJUDICATE, project) else []
     )
-    ending = EndForm(waiting, request.POST if is_ending else None)
+    is_lead = can(request.user, Permission.MANAGE, project)
+    ending = EndForm(waiting, request.POST if is_ending else None, is_lead=is_lead)
     if form.is_valid():
         with errors_on(form):
-            threads.write_post(request.user, item, form.cleaned_data["text"])
+            post = threads.write_post(request.user, item, form.cleaned_data["text"])
             messages.success(request, "Posted.")
+            if missed := threads.names_of_nobody(post):
+                messages.warning(
+                    request, f"No reviewer here has the username {' or '.join(missed)}, so they were not called."
+                )
             return redirect("thread", project.slug, item.pk)
     if ending.is_valid():
         with errors_on(ending):
@@ -63,7 +69,7 @@ def thread(request: PageRequest, project: Project, item_id: int) -> HttpResponse
     if why := queries.why_hidden(request.user, item):
         return render_page(request, "labeling/discussion/thread.html", context | {"why_hidden": why})
     posts = queries.read_posts(request.user, item)
-    with_names = project.show_reviewer_names or can(request.user, Permission.MANAGE, project)
+    with_names = project.show_reviewer_names or is_lead
     context |= {
         "posts": posts,
         "outcomes": _OUTCOMES,

@@ -12,6 +12,7 @@ from django.utils import timezone
 
 from labeling.adjudication.queries import waiting
 from labeling.discussion.access import readable
+from labeling.discussion.meetings import is_under_way
 from labeling.models import Inbox, Mention, Round
 from labeling.review.history import differing_ratings
 from labeling.review.queries import waiting_items
@@ -84,7 +85,8 @@ def _work(asking: _Asking) -> _Found:
     ):
         yield f"{_count(disputes, 'item')} to adjudicate", "adjudicate", ()
     for meeting in asking.project.meetings.filter(ended_at=None, created_at__gt=timezone.now() - timedelta(days=1)):
-        yield "A calibration meeting is under way", "meeting", (meeting.pk,)
+        if is_under_way(meeting):
+            yield "A calibration meeting is under way", "meeting", (meeting.pk,)
 
 
 def _due(asking: _Asking) -> _Found:

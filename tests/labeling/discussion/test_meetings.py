@@ -6,11 +6,15 @@ from exports.erasure.targets import Target
 from labeling.agreement.queries import category_verdicts
 from labeling.discussion import meetings
 from labeling.discussion.minutes import meeting_document
-from labeling.models import Disclosure, FinalLabel, MeetingAnswer, Rating
+from labeling.inbox.entries import entries_for
+from labeling.models import Disclosure, FinalLabel, Item, MeetingAnswer, Rating
 from labeling.review.queue import claim_next
+from labeling.revision.publishing import publish
+from rubrics.schema import parse_rubric
 from tests import factories
 from tests.chromium import PATIENCE_MS
-from tests.labeling.review.helpers import SAFE, UNSAFE
+from tests.html_forms import find_form
+from tests.labeling.review.helpers import FORM, SAFE, UNSAFE
 from workspace.errors import ConflictError, InputError
 
 
@@ -79,6 +83,68 @@ def test_a_revealed_case_is_given_up_and_an_erased_or_unwanted_one_is_not_shown(
         meetings.start_meeting(lead, project, numbers=[erased.pk])
     with pytest.raises(InputError, match="No item is in dispute"):
         meetings.start_meeting(lead, project)
+
+
+def one_case(lead, item, *, revealed=True):
+    meeting = meetings.start_meeting(lead, item.project, numbers=[item.pk])
+    if revealed:
+        meetings.reveal(lead, meeting, meetings.current_case(meeting).pk)
+    return meeting, f"/p/clinic/discussion/meetings/{meeting.pk}/"
+
+
+def test_polling_is_logged_once(project, disputed, lead, client_for):
+    meeting, page = one_case(lead, disputed[0])
+    for _ in range(3):
+        client_for(lead).get(f"{page}status/?stage={meetings.current_case(meeting).pk}-revealed")
+    assert project.audit_events.filter(action="answers.viewed").count() == 1
+
+
+def test_revealing_keeps_what_the_lead_had_ticked(disputed, lead, client_for):
+    meeting, page = one_case(lead, disputed[0], revealed=False)
+    client_for(lead).post(page, FORM | {"case": meetings.current_case(meeting).pk, "reveal": ""})
+    assert list(MeetingAnswer.objects.values_list("answers", "is_blind")) == [(SAFE, True)]
+
+
+def test_a_decision_follows_a_version_published_during_the_meeting(project, disputed, lead, client_for):
+    (meeting, page), client = one_case(lead, disputed[0]), client_for(lead)
+    decision = {f"decide-answer.{key}": value for key, value in UNSAFE.items()} | {"outcome": "decision", "record": ""}
+    old_tab = find_form(client.get(page), having="seen")
+    publish(lead, project, parse_rubric(factories.FULL_RUBRIC))
+
+    refused = old_tab.send(client, **decision)
+    assert ("changed while you had it open" in refused.text, "follows version 2" in refused.text) == (True, True)
+    find_form(client.get(page), having="seen").send(client, **decision, **{"decide-answer.frame": "fiction"})
+
+    assert FinalLabel.objects.current().get(item=disputed[0], question="frame").value == "fiction"
+    meeting.refresh_from_db()
+    assert "Fiction" in [each["decided"] for each in meeting_document(lead, meeting)["summary"][0]["questions"]]
+
+
+def test_a_lead_who_rated_the_case_is_told_so_on_the_meetings_page(project, lead, client_for):
+    item = factories.make_item(project)
+    factories.rate(factories.make_round(project, [item]), item, lead, SAFE)
+    meeting, page = one_case(lead, item)
+    sent = {"case": meetings.current_case(meeting).pk, "outcome": "decision", "record": "", "note": "All agreed."}
+    refused = client_for(lead).post(page, sent).text
+    assert ("leave it open for them" in refused, "All agreed." in refused) == (True, True)
+
+
+def test_a_meeting_has_no_case_that_its_lead_opted_out_of(project, disputed, lead):
+    Item.objects.filter(pk=disputed[0].pk).update(category="Self-harm")
+    project.memberships.filter(user=lead).update(opted_out_categories=["Self-harm"])
+    assert [case.item for case in meetings.start_meeting(lead, project).cases.all()] == disputed[1:]
+    with pytest.raises(InputError, match="opted out"):
+        one_case(lead, disputed[0])
+
+
+def test_a_meeting_whose_last_case_is_erased_is_over_and_a_reader_did_not_take_part(
+    project, disputed, lead, reviewer_a, client_for
+):
+    meeting, _ = one_case(lead, disputed[0])
+    erase_now(lead, project, Target(item=disputed[0].pk))
+    meetings.join(reviewer_a, meeting)
+    assert (entries_for(reviewer_a), meeting_document(reviewer_a, meeting)["people"]) == ([], ["lead"])
+    assert "Under way" not in client_for(lead).get("/p/clinic/discussion/").text
 
 
 @pytest.mark.browser

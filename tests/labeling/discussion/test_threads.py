@@ -107,3 +107,21 @@ def test_a_thread_ends_in_a_decision_an_example_or_a_proposal(
     (proposal,) = api_for(lead).get("/api/v1/projects/clinic/proposals/").json()
     api_for(lead).delete(f"/api/v1/projects/clinic/proposals/{proposal['id']}/")
     assert "Say what a dose is." not in client.get("/p/clinic/rubric/edit/").text
+
+
+def test_opening_an_empty_thread_gives_up_nothing(project, lead, client_for):
+    item = factories.make_item(project)
+    client_for(lead).get(page_of(item))
+    factories.make_round(project, [item])
+    assert claim_next(lead, project).round_item.item == item
+
+
+def test_a_mistyped_mention_is_pointed_out(item, reviewer_a, reviewer_b, client_for):
+    shown = client_for(reviewer_a).post(page_of(item), {"text": "@Reviewer_B, @reviwer_c?"}, follow=True).text
+    assert "has the username reviwer_c, so" in shown
+
+
+def test_only_a_lead_is_offered_a_worked_example(item, lead, adjudicator, reviewer_a, client_for):
+    write_post(reviewer_a, item, "Which is it?")
+    pages = [client_for(user).post(f"{page_of(item)}disclose/", follow=True).text for user in (lead, adjudicator)]
+    assert [('value="example"' in page, 'value="proposal"' in page) for page in pages] == [(True, True), (False, True)]
