@@ -2,7 +2,7 @@ import logging
 from collections.abc import Collection
 from datetime import datetime, time
 from itertools import groupby
-from smtplib import SMTPException
+from smtplib import SMTPException, SMTPRecipientsRefused
 
 from django.conf import settings
 from django.core.mail import send_mail
@@ -54,12 +54,14 @@ def send_daily_emails() -> None:
         .exclude(user__email="")
         .exclude(emailed_on=now.date())
     )
-    for inbox in due.select_related("user"):
+    for inbox in due.select_related("user").order_by("pk"):
         # Whichever worker takes the row sends the message.
         if due.filter(pk=inbox.pk).update(emailed_on=now.date()):
             since = inbox.emailed_on and datetime.combine(inbox.emailed_on, MORNING, now.tzinfo)
             try:
                 _send(inbox.user, entries_for(inbox.user, since=since))
+            except SMTPRecipientsRefused:  # one dead address must not keep everyone after it waiting
+                logger.warning("The mail server refused the address of account %s", inbox.pk)
             except (OSError, SMTPException) as error:
                 logger.warning("The daily email could not be sent (%s), and will be tried again", type(error).__name__)
                 Inbox.objects.filter(pk=inbox.pk).update(emailed_on=inbox.emailed_on)

@@ -33,7 +33,7 @@ def forecast(round: Round, ratings_left: int) -> Forecast | None:
         return Forecast(
             0, None, round.due_on <= today or since > round.created_at, f"{due} Nobody has rated in it lately."
         )
-    done_on = today + timedelta(days=min(math.ceil(ratings_left / pace), 36_500))
+    done_on = today + timedelta(days=min(ratings_left // pace, 36_500))
     words = f"{due} At {pace:,.{0 if pace >= 10 else 1}f} ratings a day, it will be done around {_day(done_on)}."
     if (is_late := done_on > round.due_on) and round.due_on > today:
         words += f" To be on time takes {math.ceil(ratings_left / (round.due_on - today).days):,} a day."

@@ -1,4 +1,5 @@
 from datetime import time, timedelta
+from smtplib import SMTPRecipientsRefused
 
 import pytest
 from django.utils import timezone
@@ -10,6 +11,7 @@ from labeling.inbox.entries import KINDS, entries_for
 from labeling.models import Disclosure, Inbox
 from labeling.revision.publishing import publish
 from labeling.rounds.actions import change_round, open_round
+from labeling.rounds.pace import forecast
 from labeling.rounds.plan import RoundPlan
 from rubrics.editor.actions import save_draft
 from rubrics.queries import current_version
@@ -86,16 +88,39 @@ def test_the_daily_email_comes_once_and_quotes_nothing(busy_week, reviewer_a, re
 def test_a_lead_sees_whether_a_round_will_be_on_time(
     project, busy_week, lead, reviewer_a, command, client_for, api_for
 ):
-    def forecast():
+    def shown():
         return command("round", "show", "clinic", busy_week.pk, "--json")["forecast"]
 
-    assert (forecast()["done_on"], "Nobody has rated" in forecast()["words"]) == (None, True)
+    assert (shown()["done_on"], "Nobody has rated" in shown()["words"]) == (None, True)
     rate_next(reviewer_a, project), rate_next(reviewer_a, project)
 
-    assert (forecast()["ratings_a_day"], forecast()["is_late"]) == (2, True)
+    assert (shown()["ratings_a_day"], shown()["is_late"]) == (2, True)
     assert "To be on time takes 4 a day" in client_for(lead).get(f"/p/clinic/rounds/{busy_week.pk}/").text
     assert [each["kind"] for each in api_for(lead).get("/api/v1/inbox/").json()] == ["work", "due"]
     change_round(lead, busy_week, due_on=timezone.localdate() + timedelta(days=9))
-    assert (forecast()["is_late"], kinds(lead)) == (False, ["work"])
+    assert (shown()["is_late"], kinds(lead)) == (False, ["work"])
     change_round(lead, busy_week, due_on="")
-    assert forecast() is None
+    assert shown() is None
+
+
+def test_a_refused_address_holds_up_nobody_elses_email(busy_week, reviewer_a, reviewer_b, monkeypatch):
+    def send_mail(subject, body, sender, to):
+        if to == ["reviewer_a@example.org"]:
+            raise SMTPRecipientsRefused({})
+        sent.extend(to)
+
+    sent = []
+    monkeypatch.setattr(actions, "MORNING", time.min)
+    monkeypatch.setattr(actions, "send_mail", send_mail)
+    for user in (reviewer_a, reviewer_b):
+        user.email = f"{user.username}@example.org"
+        user.save()
+        actions.choose(user, KINDS, daily_email=True)
+    actions.send_daily_emails()
+    assert sent == ["reviewer_b@example.org"]
+
+
+def test_less_than_a_days_work_on_the_due_date_is_not_late(project, busy_week, reviewer_a):
+    busy_week.due_on = timezone.localdate()
+    rate_next(reviewer_a, project), rate_next(reviewer_a, project)
+    assert (forecast(busy_week, 1).is_late, forecast(busy_week, 2).is_late) == (False, True)
