@@ -9,7 +9,8 @@ from doubleread.demo.setup import ACCOUNTS, forget_passwords
 from exports.datasets import storage
 from exports.erasure.files import compact_database
 from labeling.intake.uploads import delete_files
-from labeling.models import Import
+from labeling.items.text_index import forget_text
+from labeling.models import Import, Item
 from workspace.access import Permission, require
 from workspace.accounts.actions import cancel_sign_in_links, command_line_actor
 from workspace.accounts.sessions import end_sessions
@@ -80,6 +81,7 @@ def _remove_project(project: Project) -> None:
         storage.discard(export)
     for source_import in project.imports.all():
         delete_files(source_import)
+    forget_text(project, Item.objects.filter(project=project).values_list("pk", flat=True))
     delete_with_dependants(Project.objects.filter(pk=project.pk))
 
 

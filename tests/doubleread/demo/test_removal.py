@@ -6,6 +6,7 @@ from django.core.management.base import CommandError
 
 from exports.datasets.actions import export_now
 from exports.datasets.options import Options
+from labeling.items import text_index
 from labeling.models import Item, Rating
 from tests import factories
 from workspace.models import Membership, Project, User
@@ -39,7 +40,8 @@ def test_real_data_is_warned_of_the_demo_and_outlives_it(chats, command, client_
     answers = {question.key: question.option_keys[0] for question in real.rubric_versions.get().rubric.questions[:1]}
     factories.rate(factories.make_round(real, [item]), item, lead, answers)
     export_now(lead, Project.objects.get(slug="guardrail"), "labels", Options())
-    before = rows_of(real)
+    before, clinic = rows_of(real), Project.objects.get(slug="clinic")
+    assert text_index.catch_up(clinic)
 
     with pytest.raises(CommandError, match=r"chats\.jsonl"):
         command("demo", "--remove")
@@ -49,6 +51,7 @@ def test_real_data_is_warned_of_the_demo_and_outlives_it(chats, command, client_
     assert (list(Project.objects.all()), Item.objects.get(), Rating.objects.get().reviewer) == ([real], item, lead)
     assert rows_of(real) == before | {"Membership": 0}
     assert list(User.objects.exclude(kind="system").filter(is_active=True)) == [colleague]
+    assert text_index._reached(clinic) == {}
     assert client.get("/p/real/").status_code == 302
     assert not [path for path in settings.MEDIA_ROOT.rglob("*") if path.is_file()]
     assert not (settings.DOUBLEREAD_HOME / "demo-passwords.json").exists()
