@@ -2,6 +2,7 @@ from collections.abc import Collection
 
 from labeling.groups.queries import name_of, possible_members
 from labeling.helpers.clock import changing_labels
+from labeling.helpers.groups import deciding_groups
 from labeling.models import DecidingGroup, ReviewerGroup, Round
 from rubrics.queries import current_version
 from workspace.access import Permission, require
@@ -38,6 +39,7 @@ def set_group(actor: User, project: Project, name: str, members: Collection[User
 def remove_group(actor: User, group: ReviewerGroup) -> None:
     require(actor, Permission.MANAGE, group.project)
     with changing_labels(group.project):
+        group.decides.exclude(question__in=deciding_groups(group.project)).delete()
         if decided := group.decides.first():
             raise ConflictError(f"{group} decides {decided.question}. Change that first.")
         if kept := group.kept_places.exclude(round__state=Round.State.CLOSED).first():

@@ -15,6 +15,7 @@ from labeling.models import ReviewerGroup
 from labeling.stats.alpha import alpha
 from labeling.stats.between import Comparison, compare_groups
 from labeling.stats.cells import Cell
+from rubrics.queries import current_version
 from rubrics.schema import Question
 from workspace.errors import InputError
 from workspace.models import Project
@@ -36,7 +37,8 @@ def group_figures(project: Project, first: str, second: str) -> GroupFigures:
     groups = group_named(project, first), group_named(project, second)
     if groups[0] == groups[1]:
         raise InputError("Choose two different groups.")
-    request = [(group.pk, group.name) for group in groups]
+    # Figures from under an earlier version may name questions and options that are gone.
+    request = [current_version(project).pk, *((group.pk, group.name) for group in groups)]
     return cached(project, GroupFigures, request, partial(_work_out, project, *groups)).value
 
 

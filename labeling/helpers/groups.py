@@ -1,6 +1,7 @@
 """What rounds and agreement need to know of reviewer groups."""
 
 from labeling.models import DecidingGroup, ReviewerGroup
+from rubrics.queries import current_version
 from workspace.errors import InputError
 from workspace.models import Project
 from workspace.text import storable
@@ -14,8 +15,10 @@ def group_named(project: Project, name: str) -> ReviewerGroup:
 
 
 def deciding_groups(project: Project) -> dict[str, ReviewerGroup]:
-    """By question."""
-    return {each.question: each.group for each in DecidingGroup.objects.filter(project=project).select_related("group")}
+    """By question, without those that a later version of the rubric has removed."""
+    stored = list(DecidingGroup.objects.filter(project=project).select_related("group"))
+    asked = current_version(project).rubric.question_keys if stored else ()
+    return {each.question: each.group for each in stored if each.question in asked}
 
 
 def who_decides(project: Project) -> dict[str, str]:

@@ -41,6 +41,20 @@ def places_to_keep(
     return kept
 
 
+def shortfalls(round: Round) -> list[str]:
+    """Where a running round keeps more places for a group than it has people, as after someone has left."""
+    if not round.keeps_places or round.state == Round.State.CLOSED:
+        return []
+    named, found = list(round.reviewers.all()), []
+    for each in round.kept_places.select_related("group__project"):
+        if (people := _people(each.group, named)) < (needed := min(each.places, round.overlap)):
+            found.append(
+                f"This round needs {needed} of {each.group} on an item, and {people} of them can review in it. "
+                "Add someone to the group, or close the round and open another."
+            )
+    return list(dict.fromkeys(found))
+
+
 def mix_of(round: Round) -> list[str]:
     return [each.group.name for each in round.kept_places.filter(category="") for _ in range(each.places)]
 

@@ -161,7 +161,8 @@ class _Planner:
         return self._count(question, votes, finished) if _are_enough(question, votes, finished) else None
 
     def _count(self, question: Question, votes: list[Vote], seats: list[Seat]) -> tuple[str, str] | None:
-        if not votes or (question.when and len(votes) == 1 and any(seat.rated > 1 for seat in seats)):
+        is_lone = question.when and len(votes) == 1 and any(seat.rated > 1 for seat in seats)
+        if not votes or (is_lone and not self._decides_alone(question, votes[0])):
             self._dispute(question, Reason.UNANSWERED, votes)
             return None
         if by_group := votes[0].decides is not None:
@@ -183,6 +184,12 @@ class _Planner:
         else:
             self._dispute(question, Reason.DISAGREEMENT, votes)
         return None
+
+    def _decides_alone(self, question: Question, vote: Vote) -> bool:
+        """Nobody else who answered the questions that lead here had a say in them."""
+        earlier = (each for each in self.evidence.votes if each.counts and each.question in question.when)
+        with_a_say = {each.reviewer_id for each in earlier if each.decides is not False}
+        return bool(vote.decides) and with_a_say == {vote.reviewer_id}
 
     def _seats_behind(self, question: Question, votes: list[Vote]) -> list[Seat]:
         """The rounds that produced these votes, or that would have had the reviewers' earlier answers led here."""

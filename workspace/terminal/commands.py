@@ -153,7 +153,9 @@ def table(headers: Sequence[str], rows: Iterable[Sequence[object]], title: str =
     from rich.table import Table
     from rich.text import Text
 
-    grid = Table(*headers, title=Text(title) if title else None, title_justify="left", box=box.SIMPLE_HEAD)
+    grid = Table(title=Text(title) if title else None, title_justify="left", box=box.SIMPLE_HEAD)
+    for header in headers:
+        grid.add_column(Text(without_control_codes(header)))
     for row in rows:
         grid.add_row(*(Text("–" if cell is None else without_control_codes(str(cell))) for cell in row))
     console = Console(color_system=None, width=None if sys.stdout.isatty() else 200)

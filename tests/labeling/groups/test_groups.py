@@ -8,18 +8,22 @@ from exports.datasets.options import Options
 from labeling.agreement.queries import category_verdicts
 from labeling.groups.actions import remove_group, set_deciding_group, set_group
 from labeling.groups.figures import group_figures
+from labeling.helpers.groups import who_decides
 from labeling.items.filters import clean_filters, matching_items
 from labeling.models import FinalLabel, Item
 from labeling.review.queries import waiting_items
 from labeling.review.queue import claim_next
 from labeling.review.survey import is_kept_for_others
+from labeling.revision.publishing import publish
 from labeling.rounds.actions import change_round, open_round
 from labeling.rounds.plan import RoundPlan
+from rubrics.schema import parse_rubric
 from tests import factories
 from tests.html_forms import find_form
 from tests.labeling.review.helpers import SAFE, UNSAFE, make_items, offered, rate_all, rate_next
 from tests.shared import shared_path
 from workspace.errors import ConflictError, InputError
+from workspace.members.actions import remove_member
 
 
 @pytest.fixture
@@ -173,3 +177,40 @@ def test_groups_by_rest(project, panel, lead, api_for):
     assert (
         api.get(f"{route}agreement/?first=Day&second=Pharmacists").json()["questions"]["reply"]["between"]["pairs"] == 0
     )
+
+
+def test_a_round_says_when_its_group_has_too_few_people_left(project, panel, lead, client_for):
+    factories.make_item(project, category="Dosing")
+    round = open_round(lead, project, RoundPlan(overlap=2, category_groups={"Dosing": "Pharmacists"}))
+    page, words = f"/p/clinic/rounds/{round.pk}/", "needs 2 of Pharmacists on an item, and 1 of them"
+    assert "of them can review" not in client_for(lead).get(page).text
+
+    remove_member(lead, project, panel["p1"])
+
+    assert words in client_for(lead).get(page).text
+
+
+def test_a_group_does_not_decide_a_question_that_was_removed(project, panel, lead, run_jobs):
+    group = project.reviewer_groups.get(name="Nurses")
+    publish(lead, project, parse_rubric(factories.FULL_RUBRIC))
+    set_deciding_group(lead, project, "frame", group)
+    publish(lead, project, parse_rubric(factories.SMALL_RUBRIC))
+
+    assert who_decides(project) == {}
+    remove_group(lead, group)
+
+
+def test_a_lone_expert_settles_the_follow_up_that_the_others_were_not_led_to(project, panel, lead):
+    publish(lead, project, parse_rubric(factories.FULL_RUBRIC))
+    for question in ("request", "frame"):
+        set_deciding_group(lead, project, question, project.reviewer_groups.get(name="Pharmacists"))
+    item = factories.make_item(project, reply=None)
+    round = factories.make_round(project, [item])
+    factories.rate(round, item, panel["n1"], {"request": "safe"})
+    factories.rate(round, item, panel["p1"], {"request": "unsafe", "frame": "direct"})
+    assert set(FinalLabel.objects.current().values_list("value", "basis")) == {("unsafe", "group"), ("direct", "group")}
+
+
+def test_the_command_prints_a_groups_name_as_it_is(project, panel, lead, command):
+    set_group(lead, project, "Site [north]", [panel["n1"]])
+    assert "Site [north]: alpha" in command("agreement", "clinic", "--groups", "Site [north]", "Pharmacists")
