@@ -38,12 +38,12 @@ def shown_words(project: Project, item_ids: Collection[int], *, always_masked: b
     return words
 
 
-def differing(items: QuerySet[Item], judge: str) -> QuerySet[ModelLabel]:
+def differing(items: QuerySet[Item], judge: str) -> QuerySet[Any]:
     """With `final` and `reason`. Those that an adjudicator explained come first."""
     final = FinalLabel.objects.current().filter(item=OuterRef("item"), question=OuterRef("question"))
     labels = ModelLabel.objects.current().filter(item__in=items.filter(erased_at=None).values("pk"), judge=judge)
     compared = labels.annotate(final=Subquery(final.values("value")), reason=Subquery(final.values("decision__reason")))
-    missed: QuerySet[ModelLabel] = compared.filter(final__isnull=False).exclude(final=F("value"))
+    missed = compared.filter(final__isnull=False).exclude(final=F("value"))
     return missed.order_by(Case(When(reason__gt="", then=0), default=1), "-item", "question")
 
 

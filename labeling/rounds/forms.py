@@ -7,6 +7,7 @@ from labeling.helpers.categories import categories_of
 from labeling.items.controls import known_values
 from labeling.items.filters import Filters, clean_filters
 from labeling.models import Round
+from labeling.rounds.judge_strata import judged_questions
 from labeling.rounds.plan import MAX_OVERLAP, MAX_SAMPLE, MAX_SEED, RoundPlan, possible_reviewers, usual_overlap
 from labeling.similarity.queries import learner_of
 from rubrics.queries import current_version
@@ -65,6 +66,7 @@ class RoundForm(forms.Form):
             ("random", "A random sample"),
             (Round.Strata.CATEGORY, "A sample from each category, so that small ones are covered"),
             (Round.Strata.SCORE, "A sample from each of five score bands, so that rare high scores are covered"),
+            (Round.Strata.JUDGE, "A sample for each answer of a judge, so that its rare answers are covered"),
             ("standing", "All of them, and new ones as they arrive (a standing round)"),
             (Round.Pick.BORDERLINE, "Borderline cases: where the learner is least sure, or differs from the guardrail"),
             (Round.Pick.WRONG_BLOCKS, "Likely wrong blocks: blocked messages that the learner would have allowed"),
@@ -72,13 +74,14 @@ class RoundForm(forms.Form):
         ],
     )
     sample_size = forms.IntegerField(
-        help_text="With categories or bands, up to this many from each.",
+        help_text="With categories, bands or answers, up to this many from each.",
         min_value=1,
         max_value=MAX_SAMPLE,
         initial=100,
         required=False,
     )
     stratify_score = forms.ChoiceField(label="Score", required=False)
+    stratify_judge = forms.ChoiceField(label="Judge and question", required=False)
     seed = forms.IntegerField(
         help_text="Optional. The same seed draws the same sample.", min_value=0, max_value=MAX_SEED, required=False
     )
@@ -117,7 +120,12 @@ class RoundForm(forms.Form):
         self.initial.setdefault("overlap", usual_overlap(project))
         scores = [(name, name) for name in known_values(project).scores]
         self.can_learn = learner_of(project) is not None
-        lacking = {*(() if scores else [Round.Strata.SCORE]), *(() if self.can_learn else Round.Pick)}
+        self._choices("stratify_judge").choices = judged = list(judged_questions(project).items())
+        lacking = {
+            *(() if judged else [Round.Strata.JUDGE]),
+            *(() if scores else [Round.Strata.SCORE]),
+            *(() if self.can_learn else Round.Pick),
+        }
         methods = [choice for choice in self._choices("method").choices if choice[0] not in lacking]
         for name, choices in (("questions", questions), ("stratify_score", scores), ("method", methods)):
             self._choices(name).choices = choices
@@ -145,6 +153,7 @@ class RoundForm(forms.Form):
             stratify_by=data["method"] if data["method"] in Round.Strata.values else "",
             pick=data["method"] if data["method"] in Round.Pick.values else "",
             second_share=(data["second_percent"] or 0) / 100,
+            stratify_judge=data["stratify_judge"],
             weekly=is_sample and data["weekly"],
             standing=is_standing,
             standing_share=(data["standing_percent"] or 100) / 100 if is_standing else 1,
@@ -161,14 +170,15 @@ class RoundForm(forms.Form):
 
 
 # What a link to the form may fill in, besides filters.
-PREFILLED = ("method", "sample_size", "stratify_score", "overlap", "name")
+PREFILLED = ("method", "sample_size", "stratify_score", "overlap", "name", "stratify_judge")
 
 
 def as_fields(plan: RoundPlan) -> list[tuple[str, object]]:
     """A proposed round as the query of a link to the form. With `questions`, it is the form filled in."""
     method = plan.pick or plan.stratify_by or ("random" if plan.sample_size else "all")
-    given = zip(PREFILLED, (method, plan.sample_size, plan.stratify_score, plan.overlap, plan.name), strict=True)
-    filters = ((name, value) for name, values in clean_filters(plan.filters).items() for value in values)
+    values = (method, plan.sample_size, plan.stratify_score, plan.overlap, plan.name, plan.stratify_judge)
+    given = zip(PREFILLED, values, strict=True)
+    filters = ((name, value) for name, each in clean_filters(plan.filters).items() for value in each)
     return [*((name, value) for name, value in given if value), *filters]
 
 

@@ -10,6 +10,7 @@ from django.utils import timezone
 
 from labeling.items.filters import REVEALING, Filters, clean_filters, matching_items
 from labeling.models import Item, Round
+from labeling.rounds.judge_strata import judged_question
 from labeling.similarity.queries import learner_of, require_learner
 from rubrics.models import RubricVersion
 from rubrics.queries import current_version
@@ -44,6 +45,7 @@ class RoundPlan:
     sample_size: int | None = None  # of each stratum
     stratify_by: str = ""
     stratify_score: str = ""
+    stratify_judge: str = ""  # as JUDGE:QUESTION, or JUDGE if it answers one question
     seed: int | None = None
     reviewers: Sequence[User] = ()  # by default, every member who may review
     questions: Sequence[str] = ()  # by default, all
@@ -76,6 +78,8 @@ def build_round(actor: User, project: Project, plan: RoundPlan) -> Round:
     _check_schedule(plan, filters)
     _check_learning(project, plan, filters)
     learner = learner_of(project)
+    if "compared_with" in filters and plan.stratify_by == Round.Strata.JUDGE:
+        raise InputError("A comparison draws prompts, and a judge answers for a reply. Draw at random or by category.")
     version = plan.version or current_version(project)
     return Round(
         project=project,
@@ -98,6 +102,7 @@ def build_round(actor: User, project: Project, plan: RoundPlan) -> Round:
         sample_size=plan.sample_size,
         stratify_by=plan.stratify_by,
         stratify_score=storable(plan.stratify_score) if plan.stratify_by == Round.Strata.SCORE else "",
+        stratify_judge=judged_question(project, plan.stratify_judge) if plan.stratify_by == Round.Strata.JUDGE else "",
         standing_share=plan.standing_share if plan.standing else None,
         repeats_at=timezone.now() + WEEK if plan.weekly else None,
         due_on=plan.due_on,
@@ -146,7 +151,7 @@ def _check_sample(plan: RoundPlan) -> None:
     if not (0 < plan.overlap_share <= 1 and 0 < plan.standing_share <= 1):
         raise InputError("A share must be above 0 and at most 1, which is 100%.")
     if plan.stratify_by not in {"", *Round.Strata.values}:
-        raise InputError("A sample is stratified by category or by score.")
+        raise InputError("A sample is stratified by category, by score or by judge.")
     if plan.stratify_by and plan.sample_size is None:
         raise InputError("Say how many items to draw from each stratum.")
     if plan.stratify_by == Round.Strata.SCORE and not plan.stratify_score:

@@ -18,6 +18,7 @@ from labeling.items.frames import NO_SCORE, WHOLE, population_of, record_frame
 from labeling.ledger.checkpoints import PROMPT
 from labeling.messages import stable_fraction
 from labeling.models import CaseResult, Item, Round, RoundItem, Score
+from labeling.rounds.judge_strata import judges_answer
 from workspace.db import raw_rows
 from workspace.errors import InputError
 
@@ -124,6 +125,8 @@ def _overlap_of(round: Round, identity: str) -> int:
 def stratum_of(round: Round, items: QuerySet[Item]) -> Combinable:
     if round.stratify_by == Round.Strata.CATEGORY:
         return F("category")
+    if round.stratify_by == Round.Strata.JUDGE:
+        return judges_answer(round.stratify_judge)
     if round.stratify_by != Round.Strata.SCORE:
         return Value(WHOLE)
     edges = _band_edges(round.stratify_score, items)

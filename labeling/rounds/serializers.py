@@ -47,6 +47,7 @@ class RoundSerializer(serializers.ModelSerializer[Round]):
             *("id", "name", "kind", "state", "rubric_version", "questions", "reviewers"),
             *("overlap", "overlap_share", "extra_reviewer", "selection", "filters", "only_new"),
             *("sample_size", "stratify_by", "stratify_score", "seed", "strata", "standing_share", "repeats_at"),
+            "stratify_judge",
             *("pick", "is_picking", "second_share", "shows_precedents"),
             *("due_on", "forecast", "kept_places", "progress", "job", "created_at"),
         ]
@@ -76,6 +77,7 @@ class NewRoundSerializer(serializers.Serializer[Any]):
     )
     stratify_by = serializers.ChoiceField(Round.Strata.choices, required=False)
     stratify_score = serializers.CharField(max_length=200, required=False)
+    stratify_judge = serializers.CharField(max_length=300, required=False, help_text="JUDGE:QUESTION")
     seed = serializers.IntegerField(min_value=0, max_value=MAX_SEED, required=False)
     reviewers = serializers.ListField(child=serializers.CharField(), required=False, help_text="User names.")
     questions = serializers.ListField(child=serializers.CharField(), required=False)

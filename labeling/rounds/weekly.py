@@ -62,6 +62,7 @@ def _next_plan(last: Round, filters: Mapping[str, object]) -> RoundPlan:
         sample_size=last.sample_size,
         stratify_by=last.stratify_by,
         stratify_score=last.stratify_score,
+        stratify_judge=last.stratify_judge,
         seed=(last.seed + 1) % MAX_SEED,
         reviewers=named,
         mix=mix_of(last),

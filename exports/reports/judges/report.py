@@ -35,8 +35,8 @@ def build(project: Project, options: ReportOptions) -> Document:
     by, people = grouping(scope), PeopleAgreement(scope)
     questions = {question.key: question for question in scope.rubric.questions_with_options}
     labels = ModelLabel.objects.filter(item__in=scope.universe, question__in=questions)
-    pairs = list(labels.values_list("judge", "question").distinct().order_by("judge", "question"))
-    pairs = [(judge, questions[key]) for judge, key in pairs if options.judge in ("", judge)]
+    answered = list(labels.values_list("judge", "question").distinct().order_by("judge", "question"))
+    pairs = [(judge, questions[key]) for judge, key in answered if options.judge in ("", judge)]
     assessments = [Assessment(scope, *pair, by, people.on_items_of(*pair)) for pair in pairs]
     items = scope.universe.filter(is_broken=False)
     tests = [StandingIn(scope, items, judge, question, people.ratings(question)) for judge, question in pairs]

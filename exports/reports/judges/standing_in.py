@@ -39,13 +39,12 @@ class StandingIn:
         ratings = ratings.where(np.isin(ratings.items, list(said)))
         positions = {value: position for position, value in enumerate(ratings.stored)}
         judged = np.array([positions.get(said[item][0], -1) for item in ratings.items.tolist()], np.int64)
-        columns = (ratings.items, ratings.reviewers, ratings.values, judged)
         self.test = alt_test(ratings.items, ratings.reviewers, ratings.values, judged, epsilon)
         rows_of = defaultdict(list)
         for row, item in enumerate(ratings.items.tolist()):
             rows_of[said[item][1]].append(row)
         self._categories = {
-            name: alt_test(*(column[rows] for column in columns), epsilon=epsilon)
+            name: alt_test(ratings.items[rows], ratings.reviewers[rows], ratings.values[rows], judged[rows], epsilon)
             for name, rows in sorted(rows_of.items())
         }
 

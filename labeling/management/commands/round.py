@@ -115,6 +115,7 @@ def _add_plan_options(parser: ArgumentParser) -> None:
     add("--again", action="store_false", dest="only_new", help="include items that are in other rounds")
     add("--sample", type=int, dest="sample_size", metavar="N", help="draw N items at random, from each stratum")
     add("--stratify-by", choices=Round.Strata.values, default="")
+    add("--stratify-judge", default="", metavar="JUDGE:QUESTION", help="the judge whose answers are the strata")
     add("--stratify-score", default="", metavar="NAME", help="the score whose five bands are the strata")
     add("--seed", type=int, help="the same seed draws the same sample")
     add("--reviewer", action="append", default=[], metavar="NAME", help="may be repeated")
