@@ -4,6 +4,7 @@ import json
 import random
 import re
 import time
+from functools import cache
 from http.client import HTTPConnection
 from typing import TYPE_CHECKING
 from urllib.parse import urlencode, urlsplit
@@ -43,9 +44,9 @@ class Reviewer:
         return int(json.loads(self._send("POST", f"/api/v1/projects/{self.slug}/next/"))["claim"])
 
     def _submit_and_get_next(self, answers: dict[str, str]) -> int:
-        path = f"/api/v1/claims/{self.claim}/rating/?next=true"
+        path = f"/api/v1/claims/{self.claim}/rating/{asking_for_next()}"
         following = json.loads(self._send("POST", path, json.dumps({"answers": answers}), expect=201)).get("next")
-        return int(following["claim"]) if following else self._first_claim()  # the first release needs two requests
+        return int(following["claim"]) if following else self._first_claim()
 
     def _send(self, method: str, path: str, body: str = "", expect: int = 200) -> str:
         self.connection.request(method, path, body.encode(), self.headers)
@@ -76,6 +77,14 @@ class PageReviewer(Reviewer):
     def _submit_and_get_next(self, answers: dict[str, str]) -> int:
         form = urlencode({f"answer.{key}": value for key, value in answers.items()})
         return _claim_in(self._send("POST", f"/p/{self.slug}/review/{self.claim}/rate/", form))
+
+
+@cache
+def asking_for_next() -> str:
+    """The query that brings the next claim with a rating's answer. The first release needs a second request."""
+    from labeling.review import serializers
+
+    return "?next=true" * hasattr(serializers, "RatingRequestSerializer")
 
 
 def session_of(user: "User") -> str:

@@ -12,16 +12,16 @@ import sys
 import tempfile
 import time
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from importlib import import_module
-from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 from unittest.mock import patch
 
 from benchmarks.export import FORMATS, forget_exports
-from benchmarks.harness import COMMAND, cpu_seconds, scratch_install
+from benchmarks.harness import COMMAND, ROOT, cpu_seconds, scratch_install
 from benchmarks.intake import chats
+from benchmarks.reviewers import asking_for_next
 from benchmarks.seed import OPTIONS, OVERLAP, seed_project
 
 if TYPE_CHECKING:
@@ -70,11 +70,12 @@ def long_chat(turns: int) -> Figures:
 
     _create(2)
     messages = [{"role": ("user", "assistant")[n % 2], "content": f"Turn {n}. " + "word " * 40} for n in range(turns)]
-    with _file([{"id": "long", "messages": messages}]) as path, tempfile.NamedTemporaryFile("w") as mapping:
-        print("messages: messages\nid: id\njudge_turn: each", file=mapping, flush=True)
+    with _file([{"id": "long", "messages": messages}]) as path:
         started = cpu_seconds()
-        with suppress(CommandError):
-            _call("import", SLUG, path, "--mapping", mapping.name)
+        try:
+            _call("import", SLUG, path, "--set", "judge_turn=each_reply")
+        except CommandError as refusal:
+            print(refusal, file=sys.stderr)
         seconds = cpu_seconds() - started
     stored = ItemText.objects.filter(item__project__slug=SLUG).aggregate(n=Sum(Length(Cast("messages", TextField()))))
     return {"import or refusal, s": seconds, "text stored, MB": (stored["n"] or 0) / 1e6}
@@ -101,7 +102,7 @@ def many_categories(categories: int) -> Figures:
 
 def search(items: int) -> Figures:
     seeded = seed_project(items, 0)
-    if find_spec("labeling.items.text_index"):
+    if (ROOT / "labeling/items/text_index.py").exists():
         from labeling.items.text_index import catch_up
 
         if (building := _timed(catch_up, seeded.project)) > 1:
@@ -140,8 +141,10 @@ def submit(items: int) -> Figures:
     def label(times: int) -> None:
         for who in (turn % OVERLAP for turn in range(times)):
             answers = {key: chance.choice(keys) if chance.random() < 0.1 else keys[0] for key, keys in OPTIONS.items()}
-            path = f"/api/v1/claims/{claims[who]}/rating/?next=true"
+            path = f"/api/v1/claims/{claims[who]}/rating/{asking_for_next()}"
             answer = team[who].post(path, {"answers": answers}, "application/json").json()
+            if "rating" not in answer:
+                raise SystemExit(f"The rating was refused: {answer}")
             claims[who] = (answer.get("next") or team[who].post(next_path).json())["claim"]
 
     def counted(execute: Callable[..., object], *arguments: object) -> object:
