@@ -146,6 +146,7 @@ class RoundForm(forms.Form):
         """Fields that the chosen method hides are ignored."""
         data = self.cleaned_data
         is_standing, is_sample = data["method"] == "standing", data["method"] not in {"all", "standing"}
+        routed = data.get("routed_categories")
         return RoundPlan(
             filters=filters,
             only_new=not data["again"],
@@ -160,7 +161,7 @@ class RoundForm(forms.Form):
             overlap_share=(data["overlap_percent"] or 100) / 100,
             reviewers=list(data["reviewers"]),
             mix=[field.name.removeprefix("mix.") for field in self.mix_fields() for _ in range(data[field.name] or 0)],
-            category_groups=dict.fromkeys(data.get("routed_categories", ()), data["routed_group"].name),
+            category_groups=dict.fromkeys(routed, data["routed_group"].name) if routed else {},
             due_on=data["due_on"],
             **{key: data[key] for key in ("name", "overlap", "seed", "stratify_score", "questions", "extra_reviewer")},
         )
