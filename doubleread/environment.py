@@ -32,7 +32,7 @@ def data_folder() -> Path:
 
 
 def bundled_folder(name: str) -> Path:
-    """A wheel holds templates, static files and fixtures inside this package; a checkout holds them beside it."""
+    """A wheel holds templates, static files, fixtures and docs inside this package; a checkout has them beside it."""
     package = Path(__file__).resolve().parent
     return package / name if (package / name).is_dir() else package.parent / name
 

@@ -9,6 +9,7 @@ from workspace.db.install import RELEASE
 
 DOUBLEREAD_HOME = environment.data_folder()
 FIXTURES_FOLDER = environment.bundled_folder("fixtures")
+DOCS_FOLDER = environment.bundled_folder("docs")
 SECRET_KEY = environment.secret_key(DOUBLEREAD_HOME)
 DEBUG = False
 
@@ -134,7 +135,7 @@ CONTENT_SECURITY_POLICY = {
 # Files
 
 STATIC_URL = f"{FORCE_SCRIPT_NAME or ''}/static/"
-STATICFILES_DIRS = [environment.bundled_folder("static")]
+STATICFILES_DIRS = [environment.bundled_folder("static"), ("help", DOCS_FOLDER / "images")]
 # Served from where they are installed, so there is no collectstatic step.
 WHITENOISE_USE_FINDERS = True
 MEDIA_ROOT = DOUBLEREAD_HOME / "files"

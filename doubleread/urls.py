@@ -36,6 +36,7 @@ FEATURES = [
     "exports.erasure",
     "exports.tables",
     "doubleread.demo",
+    "doubleread.manual",
 ]
 _modules = [import_module(f"{feature}.urls") for feature in FEATURES]
 

@@ -27,16 +27,18 @@ def allowed(request: PageRequest) -> dict[str, bool]:
 @register.inclusion_tag("_navigation.html")
 def project_navigation(request: PageRequest) -> dict[str, Any]:
     granted = permissions_of(request.user, request.project)
-    sections = {
-        title: [
-            (link.label, reverse(link.route, args=[request.project.slug]))
-            for link in links
-            if link.permission in granted
-        ]
-        for title, links in SECTIONS.items()
+    urls = {
+        link: reverse(link.route, args=[request.project.slug])
+        for links in SECTIONS.values()
+        for link in links
+        if link.permission in granted
     }
-    above = [url for links in sections.values() for _, url in links if request.path.startswith(url)]
-    return {"sections": sections.items(), "current": max(above, key=len, default="")}
+    sections = {
+        title: [(link.label, urls[link]) for link in links if link in urls] for title, links in SECTIONS.items()
+    }
+    above = {url: link.help for link, url in urls.items() if request.path.startswith(url)}
+    current = max(above, key=len, default="")
+    return {"sections": sections.items(), "current": current, "help": above.get(current)}
 
 
 @register.filter

@@ -9,35 +9,36 @@ class Link(NamedTuple):
     label: str
     route: str
     permission: Permission
+    help: str = "concepts"  # the page under docs/ that explains it
 
 
 SECTIONS: dict[str, list[Link]] = {
-    "": [Link("Overview", "project-home", Permission.VIEW)],
+    "": [Link("Overview", "project-home", Permission.VIEW, "guide-weekly")],
     "Your work": [
-        Link("Review", "review", Permission.REVIEW),
-        Link("Adjudicate", "adjudicate", Permission.ADJUDICATE),
-        Link("My history", "history", Permission.REVIEW),
-        Link("Discussion", "discussion", Permission.REVIEW),
-        Link("Rubric", "rubric", Permission.VIEW),
+        Link("Review", "review", Permission.REVIEW, "guide-labeling"),
+        Link("Adjudicate", "adjudicate", Permission.ADJUDICATE, "adjudicating"),
+        Link("My history", "history", Permission.REVIEW, "reviewing"),
+        Link("Discussion", "discussion", Permission.REVIEW, "panels"),
+        Link("Rubric", "rubric", Permission.VIEW, "rubrics"),
     ],
     "Data": [
-        Link("Imports", "imports", Permission.MANAGE),
-        Link("Items", "items", Permission.MANAGE),
-        Link("Find cases", "find", Permission.MANAGE),
-        Link("Rounds", "rounds", Permission.MANAGE),
-        Link("Judges", "judges", Permission.MANAGE),
+        Link("Imports", "imports", Permission.MANAGE, "importing"),
+        Link("Items", "items", Permission.MANAGE, "rounds"),
+        Link("Find cases", "find", Permission.MANAGE, "finding"),
+        Link("Rounds", "rounds", Permission.MANAGE, "rounds"),
+        Link("Judges", "judges", Permission.MANAGE, "judges"),
     ],
     "Results": [
-        Link("Agreement", "agreement", Permission.SEE_FIGURES),
-        Link("Reports", "reports", Permission.SEE_FIGURES),
-        Link("Exports", "exports", Permission.MANAGE),
+        Link("Agreement", "agreement", Permission.SEE_FIGURES, "guide-revising"),
+        Link("Reports", "reports", Permission.SEE_FIGURES, "reports"),
+        Link("Exports", "exports", Permission.MANAGE, "guide-training-set"),
     ],
     "Project": [
-        Link("People", "members", Permission.MANAGE),
-        Link("Groups", "groups", Permission.MANAGE),
-        Link("Calibration", "calibration", Permission.MANAGE),
-        Link("Audit log", "audit-log", Permission.MANAGE),
-        Link("Erase text", "erasure", Permission.MANAGE),
-        Link("Settings", "project-settings", Permission.MANAGE),
+        Link("People", "members", Permission.MANAGE, "security"),
+        Link("Groups", "groups", Permission.MANAGE, "panels"),
+        Link("Calibration", "calibration", Permission.MANAGE, "calibration"),
+        Link("Audit log", "audit-log", Permission.MANAGE, "security"),
+        Link("Erase text", "erasure", Permission.MANAGE, "erasure"),
+        Link("Settings", "project-settings", Permission.MANAGE, "first-project"),
     ],
 }

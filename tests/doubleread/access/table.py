@@ -23,7 +23,7 @@ _ROUTES = {
         openid_connect_login openid_connect_callback socialaccount_login_cancelled
     """,
     SIGNED_IN: """
-        projects own-account tokens token-revoke
+        help help-page projects own-account tokens token-revoke
         account_reauthenticate account_change_password account_set_password
         mfa_reauthenticate mfa_activate_totp mfa_deactivate_totp
         mfa_view_recovery_codes mfa_generate_recovery_codes mfa_download_recovery_codes

@@ -127,6 +127,7 @@ def build_world(folder):
         "run_id": tried.pk,
         "slug": project.slug,
         "secret": "unknown",
+        "page_name": "concepts",
         "provider_id": "sso",
         "user_id": users["observer"].pk,
         "username": "observer",

@@ -1,0 +1,1 @@
+"""The pages under docs/, shown in the app as Help."""
