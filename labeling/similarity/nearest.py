@@ -4,7 +4,7 @@ from collections.abc import Collection
 from typing import NamedTuple
 
 import numpy as np
-from django.db.models import QuerySet
+from django.db.models import Exists, OuterRef, QuerySet
 
 from labeling.models import Item
 from labeling.similarity.encoder import encoder_for
@@ -59,7 +59,8 @@ def nearest(
 def _shortlist(project: Project, query: Meanings, items: QuerySet[Item], part: Part) -> list[int]:
     ids = _by_shared_signs(project, query, part)
     # Where the filters pass much, asking about the best few is far quicker than listing all that pass.
-    best = items.filter(pk__in=among(ids[:SHORTLIST].tolist()))
+    # As a subquery, or SQLite would walk the whole project's index to find them.
+    best = Item.objects.filter(Exists(items.filter(pk=OuterRef("pk"))), pk__in=among(ids[:SHORTLIST].tolist()))
     passing = list(best.order_by().values_list("pk", flat=True))
     if 10 * len(passing) >= SHORTLIST:
         return passing
