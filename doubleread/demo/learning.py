@@ -1,14 +1,11 @@
 """The demo's one click. It is not part of loading the demo, which must work without a download."""
 
-from contextlib import suppress
-
 from django.core.exceptions import PermissionDenied
 
-from labeling.models import Round
+from labeling.models import Item, Round, Side
 from labeling.rounds.actions import open_round
 from labeling.rounds.plan import RoundPlan
 from labeling.similarity.actions import change_learner, turn_on
-from workspace.errors import InputError
 from workspace.models import Project, User
 
 PICKS = 20
@@ -22,8 +19,7 @@ def show_learning(actor: User, project: Project) -> None:
     change_learner(actor, project, shows_precedents=True)
     if project.rounds.filter(pick=Round.Pick.BORDERLINE).exists():
         return
-    for only_new in (True, False):  # a visitor may have put every item in a round
-        with suppress(InputError):
-            plan = RoundPlan(pick=Round.Pick.BORDERLINE, sample_size=PICKS, seed=1, only_new=only_new)
-            open_round(actor, project, plan, wait=True)
-            return
+    # The demo's few unrated items are kept for a trial, and its disputes and decisions are there to be adjudicated.
+    items = Item.objects.filter(state=Item.State.SETTLED, side=Side.TRAIN, decisions=None)
+    plan = RoundPlan(pick=Round.Pick.BORDERLINE, sample_size=PICKS, seed=1, only_new=False)
+    open_round(actor, project, plan, items=items, wait=True)
