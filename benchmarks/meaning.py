@@ -106,7 +106,7 @@ def web_process(project: Any, number: int) -> None:
     )
     with subprocess.Popen([*COMMAND, "serve", "--port", str(port), "--no-worker"], stdout=subprocess.DEVNULL) as server:
         try:
-            wait_for(f"http://127.0.0.1:{port}/healthz")
+            wait_for(f"http://127.0.0.1:{port}/healthz", 300)
             for query in (f"like={number}", "text=a+phrase") * 2:
                 address = f"http://127.0.0.1:{port}/api/v1/projects/meaning/items/similar/?{query}"
                 started = time.perf_counter()

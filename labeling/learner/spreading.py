@@ -25,7 +25,7 @@ def distinct_from_top(ranking: Ids, load: Callable[[list[int]], Meanings], known
         chunk = load(ids.tolist())
         chunk = chunk[np.searchsorted(chunk.ids, ids[np.isin(ids, chunk.ids)])]
         for others in earlier:
-            chunk = chunk[~chunk.near_copies(others).any(axis=1)]
+            chunk = chunk[np.flatnonzero(~chunk.near_copies(others).any(axis=1))]
         copies, rows = chunk.near_copies(chunk), list[int]()
         for row in range(len(chunk)):
             if not copies[row, rows].any():
