@@ -1,6 +1,6 @@
 """Which items a round should take next, and which of its lone ratings need a second reading. It only reads."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 from django.db.models import QuerySet
@@ -137,7 +137,7 @@ def _likely_slips(round: Round, target: Target, pool: QuerySet[Item], wanted: in
     return list(ids[np.lexsort((belief, ~is_contradicted))[:count]].tolist())
 
 
-def _belief_in(judge: OutOfFold, said: dict[int, int | None]) -> tuple[Ids, Floats, np.ndarray]:
+def _belief_in(judge: OutOfFold, said: Mapping[int, int | None]) -> tuple[Ids, Floats, np.ndarray]:
     """The chance that the learner gives each item's class, and whether it finds another likelier."""
     ids, belief, highest = [], [], []
     for batch in batched(sorted(said), 5000):

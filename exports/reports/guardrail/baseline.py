@@ -3,6 +3,7 @@
 from dataclasses import dataclass, replace
 
 import numpy as np
+from django.db.models import Q
 
 from exports.reports.counting import Counted
 from exports.reports.document.cells import Cell, number_cell, plural
@@ -72,7 +73,7 @@ class Baseline:
 
     def _learn(self, examples: Examples, meanings: Meanings, judged: ScoreFigures) -> np.ndarray:
         """Fills in the curve, from random halves of halves of the labels, and returns the scores from all of them."""
-        chance, scores = np.random.default_rng(0), []
+        chance, scores = np.random.default_rng(0), list[np.ndarray]()
         orders = [chance.permutation(len(examples)) for _ in range(REPEATS)]
         for size in (len(examples) >> halvings for halvings in range(MOST_POINTS)):
             if size < FEWEST_LABELS // 2:
@@ -138,7 +139,7 @@ def _held_out(scope: Scope) -> tuple[Scored, Meanings]:
     """The settled, held-out items of the estimate, each with the weight that it has there."""
     items = scope.items.filter(side=Side.HELDOUT, embedding__isnull=False)
     items = items.annotate(truth=right_action(scope.rubric), **scope.unit_columns)
-    settled = items.filter(truth__in=[name for name, code in TRUTHS.items() if code != UNSETTLED])
+    settled = items.filter(Q(truth__in=[name for name, code in TRUTHS.items() if code != UNSETTLED]))
     codes: dict[Unit, int] = {}
     rows = []
     # Prompt hashes are in random order, so a cut leans no way.

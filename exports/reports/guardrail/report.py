@@ -28,7 +28,7 @@ from exports.reports.scope import Column, MissingMeaningError, Scope
 from labeling.helpers.meanings import NOT_ASKED, final_label, right_action
 from labeling.helpers.values import chosen, display
 from labeling.ledger.unseen import arrival_of
-from labeling.models import Item, Side
+from labeling.models import Item
 from labeling.similarity.queries import learner_of
 from labeling.stats.rates import Outcome, Rate, simple_rate
 from rubrics.queries import current_version
@@ -129,7 +129,7 @@ def build(project: Project, options: ReportOptions) -> Document:
         sections = [scope.nothing_yet("a final label that says whether to allow it")]
         sections[0] = replace(sections[0], blocks=notes) if scope is not whole else sections[0]
     baseline = None
-    if learner_of(project) and options.side != Side.TRAIN:
+    if learner_of(project) and options.side != "train":
         current = per_score[blocking.score.name].figures.scored if blocking.score else None
         baseline = Baseline(whole, all_counted, current, unavailable)
         sections.append(baseline.section())

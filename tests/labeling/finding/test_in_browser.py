@@ -2,6 +2,8 @@
 
 import json
 
+import sklearn.cluster
+import sklearn.linear_model  # noqa: F401
 from playwright.sync_api import expect
 
 from labeling.intake.actions import import_files
