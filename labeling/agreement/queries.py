@@ -33,7 +33,7 @@ class Verdicts:
 
     @property
     def held_back(self) -> dict[str, set[str]]:
-        """The categories that training exports leave out, for each question that has any."""
+        """The categories that training sets leave out, for each question that has any."""
         failing = {
             key: {category for category, cell in cells.items() if cell.verdict == "revise"}
             for key, cells in self.cells.items()

@@ -31,7 +31,7 @@ def gate_warnings(before: RubricVersion, rubric: Rubric, changes: list[Change]) 
         on = f"on “{rubric.question(key).prompt}”"
         if cleared := held - still_held:
             yield (
-                f"Merging clears {_named(cleared)} {on} for training exports, with no new rating: the distinction "
+                f"Merging clears {_named(cleared)} {on} for training sets, with no new rating: the distinction "
                 "that divided reviewers is gone. Splitting the options again restores the hold."
             )
         reasons = {name: earlier[name].change for name in still_held if name in earlier and earlier[name].still_held}

@@ -101,7 +101,7 @@ def test_observers_and_reviewers_cannot_open_the_items(murky, observer, reviewer
 def test_the_page_opens_on_the_worst_question_with_the_worst_category_first(murky, lead, client_for):
     page = client_for(lead).get(PAGE)
     assert (page.context["question"].key, [row.name for row in page.context["rows"]]) == ("request", ["murky", "clear"])
-    assert "Held back from training exports" in page.text
+    assert "Held back from training sets" in page.text
 
 
 def test_a_held_category_says_why_and_links_to_the_ratings_behind_that(project, murky, lead, client_for, api_for):

@@ -64,7 +64,7 @@ def test_a_lead_takes_a_category_from_revise_to_the_training_export(page_for, mo
     assert serious_accessibility_faults(page) == []
     press(page, "Publish version 2")
 
-    expect(page.get_by_text("No category is held back from training exports.")).to_be_visible()
+    expect(page.get_by_text("No category is held back from training sets.")).to_be_visible()
     assert serious_accessibility_faults(page) == []
     press(page, "Fill with simulated ratings")
     assert exported_from_the_category(page) >= 20
