@@ -20,7 +20,7 @@ def made_up(is_scored):
             yield Row(f"week-{number % 3}", topic, truth | {"reply": reply})
 
 
-@pytest.mark.slow
+@pytest.mark.long
 @pytest.mark.parametrize("is_scored", [True, False])
 def test_random_histories_cover_the_truth_and_lose_no_figure(db, is_scored):
     results = Study("histories", list(made_up(is_scored))).run(10)
