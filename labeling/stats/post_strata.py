@@ -24,7 +24,7 @@ def post_strata(population: Mapping[str, float], mass: Mapping[str, float], revi
     Rare answers are pooled by their share of the population, which no sample can influence.
     """
     size, weight = sum(population.values()), sum(mass.values())
-    pools = [(answer,) for answer in sorted(population)]
+    pools: list[tuple[str, ...]] = [(answer,) for answer in sorted(population)]
 
     def share(pool: tuple[str, ...]) -> float:
         return sum(population[answer] for answer in pool) / size
