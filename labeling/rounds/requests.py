@@ -12,8 +12,8 @@ from workspace.db import among
 def ask_each_request_once(round: Round, item_ids: Collection[int]) -> None:
     """For items that the round has just taken in. Settlement gives them the first item's labels on the request."""
     questions = [question for question in round.version.rubric.questions if question.key in round.questions]
-    asked = {question.key for question in questions if question.needs_reply}
-    if not asked or len(asked) == len(questions):
+    asked = {question.key for question in questions if question.needs_reply and question.fits(has_reply=True)}
+    if not asked or all(question.needs_reply for question in questions):
         return
     asking = round.round_items.filter(is_gold=False, request_from=None, questions__isnull=True)
     new = list(asking.filter(item__in=among(item_ids), item__has_reply=True).values_list("item", "item__prompt_hash"))

@@ -18,6 +18,7 @@ from labeling.rounds.actions import open_round
 from labeling.rounds.plan import RoundPlan
 from rubrics.schema import parse_rubric
 from tests import factories
+from tests.labeling.pairs.pairing import BETTER
 from tests.labeling.review.helpers import SAFE
 
 
@@ -135,3 +136,10 @@ def test_a_question_that_is_added_meanwhile_is_asked_of_every_reply(project, fam
         ["request", "reply", "frame", "findings"],
         *[["reply", "findings"]] * 2,
     ]
+
+
+def test_no_item_is_left_with_only_a_question_about_pairs(project, replies, lead):
+    publish(lead, project, parse_rubric(factories.SMALL_RUBRIC + BETTER))
+    update_settings(lead, project, {"request_once": True})
+    round = open_round(lead, project, RoundPlan(overlap=1, questions=["request", "better"]))
+    assert all("request" in seat.asked for seat in round.round_items.all())
