@@ -2,6 +2,7 @@ from django.http import HttpResponse
 
 from exports.home.queries import next_steps, project_status
 from labeling.figures.renewal import waits_for_figures
+from labeling.helpers.groups import who_decides
 from labeling.models import Rating
 from labeling.review.queries import has_work
 from rubrics.queries import current_version
@@ -24,6 +25,7 @@ def home(request: PageRequest, project: Project) -> HttpResponse:
     context = {
         "status": status,
         "owed": {job.pk: owed_in_words(job) for job in owed_jobs(project)}.items(),
+        "decided_by": who_decides(project).values(),
         "steps": [step for step in next_steps(project, status) if step.permission in granted][:STEPS_SHOWN],
         "categories": status.categories[:CATEGORIES_SHOWN],
     }

@@ -9,6 +9,7 @@ from rest_framework import serializers
 from labeling.items.schema import FiltersField
 from labeling.models import Round, Stratum
 from labeling.rounds.pace import forecast
+from labeling.rounds.places import shortfalls
 from labeling.rounds.plan import MAX_OVERLAP, MAX_SAMPLE, MAX_SEED
 from labeling.rounds.queries import progress_of
 
@@ -38,6 +39,7 @@ class RoundSerializer(serializers.ModelSerializer[Round]):
     )
     strata = StratumSerializer(many=True)
     kept_places = serializers.SerializerMethodField(help_text="What it keeps for groups, in words.")
+    shortfalls = serializers.SerializerMethodField(help_text="Where a group has too few people for its places.")
     forecast = serializers.SerializerMethodField(help_text="Whether it will be done by `due_on` at the present pace.")
     progress = serializers.SerializerMethodField()
 
@@ -49,11 +51,14 @@ class RoundSerializer(serializers.ModelSerializer[Round]):
             *("sample_size", "stratify_by", "stratify_score", "seed", "strata", "standing_share", "repeats_at"),
             "stratify_judge",
             *("pick", "is_picking", "second_share", "shows_precedents"),
-            *("due_on", "forecast", "kept_places", "progress", "job", "created_at"),
+            *("due_on", "forecast", "kept_places", "shortfalls", "progress", "job", "created_at"),
         ]
 
     def get_kept_places(self, round: Round) -> list[str]:
         return [str(each) for each in round.kept_places.all()] if round.keeps_places else []
+
+    def get_shortfalls(self, round: Round) -> list[str]:
+        return shortfalls(round) if self.context["progress"][round.pk].ratings_left else []
 
     def get_forecast(self, round: Round) -> dict[str, Any] | None:
         outlook = forecast(round, self.context["progress"][round.pk].ratings_left)

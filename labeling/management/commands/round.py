@@ -96,7 +96,7 @@ class Command(BaseDoublereadCommand):
 
     def _show(self, round: Round) -> None:
         (document,) = round_documents([round])
-        text = _overview([document])
+        text = "\n".join([_overview([document]), *document["shortfalls"]])
         if document["forecast"]:
             text += f"\n{document['forecast']['words']}"
         if strata := [list(stratum.values()) for stratum in document["strata"]]:

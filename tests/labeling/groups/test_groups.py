@@ -179,7 +179,7 @@ def test_groups_by_rest(project, panel, lead, api_for):
     )
 
 
-def test_a_round_says_when_its_group_has_too_few_people_left(project, panel, lead, client_for):
+def test_a_round_says_when_its_group_has_too_few_people_left(project, panel, lead, client_for, command):
     factories.make_item(project, category="Dosing")
     round = open_round(lead, project, RoundPlan(overlap=2, category_groups={"Dosing": "Pharmacists"}))
     page, words = f"/p/clinic/rounds/{round.pk}/", "needs 2 of Pharmacists on an item, and 1 of them"
@@ -188,6 +188,7 @@ def test_a_round_says_when_its_group_has_too_few_people_left(project, panel, lea
     remove_member(lead, project, panel["p1"])
 
     assert words in client_for(lead).get(page).text
+    assert words in command("round", "show", "clinic", round.pk)
 
 
 def test_a_group_does_not_decide_a_question_that_was_removed(project, panel, lead, run_jobs):
@@ -214,3 +215,17 @@ def test_a_lone_expert_settles_the_follow_up_that_the_others_were_not_led_to(pro
 def test_the_command_prints_a_groups_name_as_it_is(project, panel, lead, command):
     set_group(lead, project, "Site [north]", [panel["n1"]])
     assert "Site [north]: alpha" in command("agreement", "clinic", "--groups", "Site [north]", "Pharmacists")
+
+
+def test_the_overview_says_that_a_lone_deciders_question_is_not_measured(project, panel, lead, client_for):
+    rate_table(project, panel, ["su.."])
+    set_deciding_group(lead, project, "request", set_group(lead, project, "Expert", [panel["n1"]]))
+    assert "No agreement can be measured" in client_for(lead).get("/p/clinic/").text
+
+
+def test_a_mix_and_a_date_from_the_form(project, panel, lead, client_for):
+    make_items(project, 1)
+    client, mix = client_for(lead), {"mix.Nurses": 1, "mix.Pharmacists": 1}
+    find_form(client.get("/p/clinic/rounds/new/")).send(client, due_on="2040-01-15", **mix)
+    round = project.rounds.get()
+    assert (sorted(map(str, round.kept_places.all())), round.due_on.year) == (["1 of Nurses", "1 of Pharmacists"], 2040)
