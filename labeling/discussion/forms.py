@@ -61,12 +61,17 @@ class MeetingForm(forms.Form):
 class AnswersForm(forms.Form):
     """The rubric's questions for one case. Those that the other answers rule out are dropped."""
 
-    def __init__(self, rubric: Rubric, item: Item, data: QueryDict | None, **options: Any) -> None:
+    def __init__(
+        self, rubric: Rubric, item: Item, data: QueryDict | None, replies: Sequence[str] = (), **options: Any
+    ) -> None:
+        """`replies` is the order in which a pair's are shown."""
         super().__init__(data, **options)
         self._shape = {"has_reply": item.has_reply, "is_pair": item.is_pair}
         self.questions = [each for each in rubric.questions_with_options if each.fits(**self._shape)]
         for question in self.questions:
             several = question.kind.takes_several
+            labels = {option.key: option.label for option in question.options}
+            order = dict.fromkeys([*(replies if question.kind.needs_pair else ()), *labels])
             conditions = (
                 f"“{rubric.question(key).prompt}” is "
                 + " or ".join(rubric.question(key).kind.display(rubric.question(key), option) for option in accepted)
@@ -75,7 +80,7 @@ class AnswersForm(forms.Form):
             self.fields[f"answer.{question.key}"] = (forms.MultipleChoiceField if several else forms.ChoiceField)(
                 label=question.prompt,
                 help_text=f"Only if {' and '.join(conditions)}." if question.when else "",
-                choices=[(option.key, option.label) for option in question.options],
+                choices=[(key, labels[key]) for key in order],
                 widget=forms.CheckboxSelectMultiple if several else forms.RadioSelect,
                 required=False,
             )

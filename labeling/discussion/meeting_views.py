@@ -11,6 +11,7 @@ from labeling.adjudication.queries import stamp
 from labeling.discussion import meetings
 from labeling.discussion.forms import AnswersForm, MeetingForm, OutcomeForm
 from labeling.discussion.minutes import meeting_document, stage_of
+from labeling.helpers.shuffling import reply_order
 from labeling.helpers.values import decode
 from labeling.items.history import read_history
 from labeling.items.queries import number_in
@@ -58,6 +59,7 @@ def meeting_page(request: PageRequest, project: Project, meeting_id: int) -> Htt
             problem = str(error)
     shown = meeting_document(request.user, meeting)
     context: dict[str, Any] = {"meeting": shown, "stage": stage_of(case), "problem": problem}
+    context["version"] = meeting.version.number
     context["sections"] = [
         (title, cases)
         for key, title in _SECTIONS.items()
@@ -118,9 +120,10 @@ def _case_context(request: PageRequest, case: MeetingCase, yours: dict[str, str]
     sent = request.POST if request.POST.get("case") == str(case.pk) else None
     recording = sent if sent and "record" in sent else None
     initial = {f"answer.{key}": decode(rubric.question(key), value) for key, value in yours.items()}
+    shown: dict[str, Any] = {"initial": initial, "replies": reply_order(request.user.pk, item.pk)}
     context: dict[str, Any] = {
         "item": item,
-        "answers": AnswersForm(rubric, item, None if recording else sent, initial=initial),
+        "answers": AnswersForm(rubric, item, None if recording else sent, **shown),
     }
     if case.revealed_at:
         context["seen"], newest = stamp(item), current_version(request.project)
@@ -128,5 +131,5 @@ def _case_context(request: PageRequest, case: MeetingCase, yours: dict[str, str]
         history = read_history(request.user, item, with_names=request.project.show_reviewer_names)
         context["comparison"] = compare(newest.rubric, item, history)
         context["outcome"] = OutcomeForm(recording)
-        context["decision"] = AnswersForm(newest.rubric, item, recording, initial=initial, prefix="decide")
+        context["decision"] = AnswersForm(newest.rubric, item, recording, prefix="decide", **shown)
     return context

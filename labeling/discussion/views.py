@@ -93,7 +93,7 @@ def show_thread(request: PageRequest, project: Project, item_id: int) -> HttpRes
 def deal_with_proposal(request: PageRequest, project: Project, proposal_id: int) -> HttpResponse:
     proposals.deal_with(request.user, get_object_or_404(project.proposals, pk=proposal_id))
     # Sent by htmx from the editor, whose unsaved edits must stay.
-    return HttpResponse()
+    return HttpResponse("Marked as dealt with.")
 
 
 def _item(request: PageRequest, item_id: int) -> Item:

@@ -6,6 +6,7 @@ from exports.erasure.targets import Target
 from labeling.agreement.queries import category_verdicts
 from labeling.discussion import meetings
 from labeling.discussion.minutes import meeting_document
+from labeling.helpers.shuffling import reply_order
 from labeling.inbox.entries import entries_for
 from labeling.models import Disclosure, FinalLabel, Item, MeetingAnswer, Rating
 from labeling.review.queue import claim_next
@@ -14,6 +15,7 @@ from rubrics.schema import parse_rubric
 from tests import factories
 from tests.chromium import PATIENCE_MS
 from tests.html_forms import find_form
+from tests.labeling.pairs.pairing import ONLY_COMPARE, make_pair
 from tests.labeling.review.helpers import FORM, SAFE, UNSAFE
 from workspace.errors import ConflictError, InputError
 
@@ -145,6 +147,14 @@ def test_a_meeting_whose_last_case_is_erased_is_over_and_a_reader_did_not_take_p
     meetings.join(reviewer_a, meeting)
     assert (entries_for(reviewer_a), meeting_document(reviewer_a, meeting)["people"]) == ([], ["lead"])
     assert "Under way" not in client_for(lead).get("/p/clinic/discussion/").text
+
+
+def test_a_pairs_options_stand_as_its_replies_do(project, lead, client_for):
+    publish(lead, project, parse_rubric(ONLY_COMPARE))
+    pair = next(each for each in iter(lambda: make_pair(project), None) if reply_order(lead.pk, each.pk)[0] == "b")
+    shown = client_for(lead).get(one_case(lead, pair, revealed=False)[1]).text
+    assert shown.index("Reply B is better") < shown.index("Reply A is better")
+    assert "/p/clinic/rubric/versions/2/" in shown
 
 
 @pytest.mark.browser
