@@ -14,8 +14,8 @@ from django.utils import timezone
 from labeling.formats.records import Labels
 from labeling.helpers.values import encode
 from labeling.intake.holdings import hold
-from labeling.messages import stable_fraction
 from labeling.models import Answer, Holding, Import, Rating, Round, RoundItem
+from labeling.rounds.filling import queue_position
 from rubrics.models import RubricVersion
 from workspace.accounts.actions import imported_reviewer
 from workspace.db import among, insert_rows
@@ -194,7 +194,7 @@ class RatingWriter:
             RoundItem,
             ("item", "questions", "position", "overlap", "places", "rated", "taken", "round", "priority", "is_gold"),
             [
-                (item, json.dumps(asked[item]), stable_fraction(str(item), "queue"), *[count] * 4, round.pk, 0, False)
+                (item, json.dumps(asked[item]), queue_position(round, item), *[count] * 4, round.pk, 0, False)
                 for item, count in places.items()
             ],
         )
