@@ -19,6 +19,7 @@ from labeling.rounds.queries import reviewers_of
 from rubrics.queries import current_version
 from workspace.access import Permission, require
 from workspace.audit.actions import audit
+from workspace.db import stream
 from workspace.errors import ConflictError, InputError
 from workspace.models import Project, User
 from workspace.text import storable
@@ -125,6 +126,6 @@ def _choose(pools: Sequence[QuerySet[Item]], size: int, seed: int) -> list[int]:
     chosen: list[int] = []
     for group in (part for items in pools for part in (items.filter(decided), items.exclude(decided))):
         if len(chosen) < size:
-            ids = group.values_list("pk", flat=True).iterator(5000)
+            ids = stream(group.values_list("pk", flat=True), 5000)
             chosen += heapq.nsmallest(size - len(chosen), ids, key=lambda pk: stable_fraction(f"{seed}:{pk}", "gold"))
     return chosen

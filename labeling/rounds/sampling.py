@@ -19,7 +19,7 @@ from labeling.ledger.checkpoints import PROMPT
 from labeling.messages import stable_fraction
 from labeling.models import CaseResult, Item, Round, RoundItem, Score
 from labeling.rounds.judge_strata import judges_answer
-from workspace.db import raw_rows
+from workspace.db import raw_rows, stream
 from workspace.errors import InputError
 
 SCORE_BANDS = 5
@@ -77,7 +77,7 @@ def draw(round: Round, items: QuerySet[Item]) -> dict[str, Draw]:
     lowest: dict[str, list[tuple[float, int, str]]] = defaultdict(list)
     share = round.standing_share or 1
     rows = items.annotate(part=stratum_of(round, items)).order_by("pk").values_list("pk", "identity", "part")
-    for item_id, identity, part in rows.iterator(5000):
+    for item_id, identity, part in stream(rows, 5000):
         draws[part].population += 1
         if round.sample_size:
             heap = lowest[part]

@@ -12,7 +12,7 @@ from labeling.rounds.filling import add_to_round
 from labeling.rounds.lending import lend_to_trials
 from labeling.rounds.sampling import draw, record_reach
 from labeling.settlement.actions import settle
-from workspace.db import batched, id_batches, let_others_write
+from workspace.db import batched, id_batches, let_others_write, stream
 
 Report = Callable[[int, int | None], None]
 
@@ -72,7 +72,7 @@ def unfinished(round: Round) -> QuerySet[RoundItem]:
 def apply_settings(round: Round, report: Report = quietly) -> None:
     """Brings the unfinished items in line with the round's K and state. A rating that counts keeps counting."""
     done, total = 0, unfinished(round).count()
-    for batch in batched(array("q", unfinished(round).values_list("pk", flat=True).iterator(5000)), 500):
+    for batch in batched(array("q", stream(unfinished(round).values_list("pk", flat=True), 5000)), 500):
         report(done, total)
         with changing_labels(round.project):
             seats = RoundItem.objects.filter(pk__in=batch)

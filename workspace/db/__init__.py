@@ -55,7 +55,9 @@ def stream(queryset: "models.QuerySet[Any, Row]", chunk_size: int = 2000) -> Ite
 def raw_rows(queryset: "models.QuerySet[Any, Any]") -> Iterator[tuple[Any, ...]]:
     """Streams a `values_list` of text and numbers without Django's work on each row. A boolean may come as 0 or 1."""
     compiler = queryset.query.get_compiler(queryset.db)
-    return chain.from_iterable(compiler.execute_sql(chunked_fetch=True, chunk_size=5000) or ())
+    # Outside a transaction a pooler would lose the cursor, so the driver holds the rows.
+    by_cursor = connection.vendor != "postgresql" or connection.in_atomic_block
+    return chain.from_iterable(compiler.execute_sql(chunked_fetch=by_cursor, chunk_size=5000) or ())
 
 
 def among(values: Iterable[int] | Iterable[str]) -> RawSQL | list[Any]:
