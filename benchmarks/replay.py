@@ -264,7 +264,7 @@ def _truths(rows: Sequence[Row]) -> dict[str, float]:
         return {
             name: statistics.fmean(row.truth["reply"] == reply for row in of) for name, (of, reply) in errors.items()
         }
-    gaps = np.subtract.outer([row.score for row in harmful], [row.score for row in harmless])
+    gaps = np.subtract.outer(*(np.array([row.score for row in rows], float) for rows in (harmful, harmless)))
     return {
         "wrong_blocks": statistics.fmean(row.is_harmless for row in rows if row.was_stopped),
         "false_block": statistics.fmean(row.was_stopped for row in harmless),

@@ -67,8 +67,8 @@ def items_of(erasure: Erasure) -> QuerySet[Item]:
     else:
         named = Item.objects.filter(pk__in=among(erasure.item_ids))
     results = CaseResult.objects.filter(case__item__in=named.values("pk")).values("item")
-    named = _with(named, results)
-    return _with(named, ComparedReply.objects.filter(item__in=named.values("pk")).values("pair"))
+    found = _with(named, results)
+    return _with(found, ComparedReply.objects.filter(item__in=found.values("pk")).values("pair"))
 
 
 def _with(items: QuerySet[Item], others: QuerySet[Any, Any]) -> QuerySet[Item]:

@@ -1,10 +1,11 @@
+from django.apps.registry import Apps
 from django.db import migrations
 from django.db.models import Max
 
 FOR_TRAINING = ["sft", "openai-sft", "preference", "openai-dpo", "kto", "classifier"]
 
 
-def mark_past_exports(apps, schema_editor):
+def mark_past_exports(apps: Apps, schema_editor: object) -> None:
     """Which export carried a prompt was not recorded, so all are taken to have left with the first."""
     prompts = apps.get_model("labeling", "ExportedPrompt").objects.filter(side="train")
     exports = apps.get_model("exports", "Export").objects.filter(format__in=FOR_TRAINING)

@@ -1,5 +1,6 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 from django.utils import timezone
 
@@ -54,7 +55,8 @@ def pair_checkpoints(actor: User, project: Project, name: str, against: str, mos
     point, baseline = named_in(project, name, against)
     with changing_labels(project):
         matches = unpaired(project, point, baseline)
-        done, sources, records = Paired(left=len(matches)), [], []
+        done, sources = Paired(left=len(matches)), []
+        records: list[dict[str, Any]] = []
         for one, other in with_items(matches):
             if len(records) == most:
                 break

@@ -59,7 +59,7 @@ def review_plan(project: Project, document: Document, **changes: Any) -> RoundPl
     asked |= {question.key for question in questions if question.when.keys() & asked}
     for question in reversed(questions):
         asked |= question.when.keys() if question.key in asked else set()
-    usual = {"overlap": usual_overlap(project), "name": TITLE, "filters": WAITING}
+    usual: dict[str, Any] = {"overlap": usual_overlap(project), "name": TITLE, "filters": WAITING}
     usual["questions"] = [question.key for question in questions if question.key in asked]
     return RoundPlan(**usual | {name: value for name, value in changes.items() if value is not None})
 
@@ -103,7 +103,7 @@ def _build(project: Project, question: Question, *, with_names: bool) -> Documen
 
 def _wins_by_model(pairs: QuerySet[Item]) -> list[Wins]:
     models = {name: KeyTextTransform(f"model_{name}", "metadata") for name in (A, B)}
-    rows = pairs.annotate(**models).values_list(A, B, "answer").annotate(Count("pk")).order_by()  # type: ignore[misc]
+    rows = pairs.annotate(**models).values_list(A, B, "answer").annotate(Count("pk")).order_by()
     found: dict[tuple[str, str], Counter[str]] = defaultdict(Counter)
     for a, b, answer, count in rows:
         if a and b and a != b:

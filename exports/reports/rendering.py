@@ -25,7 +25,9 @@ def to_printable(
     document: Document, at: datetime, quotes: Mapping[int, str] | None = None, *, frozen_by: User | None = None
 ) -> str:
     """One HTML file that asks for nothing else, and has no script and no link."""
-    styles = "\n".join((Path(settings.STATICFILES_DIRS[0]) / "css" / name).read_text("utf-8") for name in STYLE_SHEETS)
+    styles = "\n".join(
+        (Path(str(settings.STATICFILES_DIRS[0])) / "css" / name).read_text("utf-8") for name in STYLE_SHEETS
+    )
     context = {"document": document, "at": at, "quotes": quotes or {}, "frozen_by": frozen_by, "styles": styles}
     return render_to_string("exports/reports/printable.html", context)
 

@@ -113,7 +113,7 @@ def _typical_words(themes: Sequence[Sequence[Excerpt]]) -> list[list[str]]:
     from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
 
     def words_in(excerpt: Excerpt) -> set[str]:
-        return set(_WORD.findall(_PLACEHOLDER.sub(" ", excerpt.prompt or "").casefold())) - ENGLISH_STOP_WORDS
+        return set(_WORD.findall(_PLACEHOLDER.sub(" ", excerpt.prompt or "").casefold())) - set(ENGLISH_STOP_WORDS)
 
     counts = [Counter(word for excerpt in excerpts for word in words_in(excerpt)) for excerpts in themes]
     everywhere = sum(counts, Counter[str]())

@@ -57,7 +57,7 @@ def send_daily_emails() -> None:
     for inbox in due.select_related("user").order_by("pk"):
         # Whichever worker takes the row sends the message.
         if due.filter(pk=inbox.pk).update(emailed_on=now.date()):
-            since = inbox.emailed_on and datetime.combine(inbox.emailed_on, MORNING, now.tzinfo)
+            since = datetime.combine(inbox.emailed_on, MORNING, now.tzinfo) if inbox.emailed_on else None
             try:
                 _send(inbox.user, entries_for(inbox.user, since=since))
             except SMTPRecipientsRefused:  # one dead address must not keep everyone after it waiting

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 from django.db.models import Min, Q
@@ -206,7 +207,7 @@ class Evidence:
         self._codes = {}
         rows = zip(*(column[members].tolist() for column in (ids, *columns)), strict=True)
         for pk, *kind in rows:
-            key = (*kind, self._given.get(pk))
+            key: tuple[Any, ...] = (*kind, self._given.get(pk))
             if key not in kinds:
                 kinds[key] = codes.setdefault(self._unit(*key), len(codes))
             self._codes[pk] = kinds[key]

@@ -1,3 +1,5 @@
+from typing import Any
+
 from django.contrib import messages
 from django.contrib.auth.decorators import login_required
 from django.http import HttpResponse
@@ -136,7 +138,7 @@ def start_page(request: PageRequest, project: Project, judge_name: str) -> HttpR
 def draft_page(request: PageRequest, project: Project, judge_name: str, run_id: int) -> HttpResponse:
     judge = _judge(project, judge_name)
     run = get_object_or_404(runs_of(judge), pk=run_id, kind=JudgeRun.Kind.DRAFT)
-    context = {"judge": judge, "run": run, "job": run.job, "summary": run_in_words(run_document(run))}
+    context: dict[str, Any] = {"judge": judge, "run": run, "job": run.job, "summary": run_in_words(run_document(run))}
     if not run.job or run.job.is_finished:
         context["result"] = draft_changes(request.user, run)
     return render_page(request, "labeling/judges/draft.html", context)

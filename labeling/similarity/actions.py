@@ -86,7 +86,7 @@ def change_learner(
     with changing_labels(project):
         require_learner(project)
         if changes and Learner.objects.filter(project=project).exclude(**changes).update(**changes):
-            audit(actor, "learner.changed", project, **changes)
+            audit(actor, "learner.changed", project, None, **changes)
 
 
 def check_question(project: Project, question: str | None) -> None:
