@@ -2,11 +2,9 @@
 
 import logging
 import threading
-from contextlib import suppress
 from datetime import timedelta
-from typing import Any
 
-from django.core.exceptions import ObjectDoesNotExist, PermissionDenied
+from django.core.exceptions import PermissionDenied
 from django.db import DatabaseError, connection
 from django.db.models import F, QuerySet
 from django.utils import timezone
@@ -14,7 +12,7 @@ from django.utils import timezone
 from workspace.access import require
 from workspace.errors import InputError, describe_outage
 from workspace.jobs.progress import JobStoppedError, Progress, Watcher
-from workspace.jobs.registry import JOB_KINDS, JobKind
+from workspace.jobs.registry import JOB_KINDS
 from workspace.models import Job
 from workspace.models.jobs import lease_length
 
@@ -68,7 +66,10 @@ def end_job(job: Job, held: QuerySet[Job], state: Job.State, error: str = "") ->
 def _attempt(job: Job, held: QuerySet[Job], progress: Progress) -> None:
     kind = JOB_KINDS[job.kind]
     try:
-        result = _call(kind, job, progress)
+        # An owed change was allowed when it was stored, and is finished whatever has become of its author.
+        if not kind.is_owed:
+            require(job.actor, kind.permission, job.project)
+        result = kind.handler(job, progress)
         done = progress.total or progress.done
         held.update(state=Job.State.DONE, result=result, error="", done=done, total=done, finished_at=timezone.now())
     except JobStoppedError:
@@ -83,16 +84,6 @@ def _attempt(job: Job, held: QuerySet[Job], progress: Progress) -> None:
         if not outage:
             logger.exception("Job %s (%s) failed", job.pk, job.kind)
         _record(job, held, Job.State.FAILED, outage or "Something went wrong on our side. The server's log says where.")
-
-
-def _call(kind: JobKind, job: Job, progress: Progress) -> dict[str, Any]:
-    if not kind.is_owed:
-        require(job.actor, kind.permission, job.project)
-        return kind.handler(job, progress)
-    # The change was allowed when it was stored, and must be finished whatever has become of its author.
-    with suppress(ObjectDoesNotExist):  # what it was to finish has been removed since
-        return kind.handler(job, progress)
-    return {}
 
 
 def _record(job: Job, held: QuerySet[Job], state: Job.State, error: str = "") -> None:
