@@ -36,7 +36,8 @@ def fill_round(job: Job, progress: Progress) -> dict[str, Any]:
 def apply_round_settings(job: Job, progress: Progress) -> dict[str, Any]:
     progress(0, None, "Updating items")
     since = job.params.get("closed_at")
-    catch_up(job.project.rounds.get(pk=job.params["round"]), datetime.fromisoformat(since) if since else None, progress)
+    if round := job.project.rounds.filter(pk=job.params["round"]).first():
+        catch_up(round, datetime.fromisoformat(since) if since else None, progress)
     return {"round": job.params["round"]}
 
 

@@ -112,7 +112,7 @@ def test_nothing_that_depends_on_an_owed_change_is_given_out(project, lead, comm
 
 def test_a_gate_does_not_pass_while_a_change_keeps_failing(project, lead, command, monkeypatch):
     withdrawing_majorities(project, lead)
-    monkeypatch.setattr("labeling.projects.tasks.settle_in_batches", lambda *_: 1 / 0)
+    monkeypatch.setattr("labeling.projects.tasks.settle_in_batches", lambda *_: Job.objects.get(pk=0))
     with pytest.raises(CommandError, match="is not finished") as refusal:
         command("report", "clinic", "refusals", "--check")
     assert refusal.value.returncode == 2
