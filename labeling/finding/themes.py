@@ -117,4 +117,10 @@ def _typical_words(themes: Sequence[Sequence[Excerpt]]) -> list[list[str]]:
 
     counts = [Counter(word for excerpt in excerpts for word in words_in(excerpt)) for excerpts in themes]
     everywhere = sum(counts, Counter[str]())
-    return [sorted(own, key=lambda word: (-(own[word] ** 2) / (everywhere[word] + 1), word))[:WORDS] for own in counts]
+
+    def typical(own: Counter[str]) -> list[str]:
+        # A word that one prompt uses is typical of nothing, and serves only where no word recurs.
+        words = [word for word in own if own[word] > 1] or own
+        return sorted(words, key=lambda word: (-(own[word] ** 2) / (everywhere[word] + 1), word))[:WORDS]
+
+    return [typical(own) for own in counts]

@@ -1,8 +1,11 @@
+from types import SimpleNamespace
+
 import pytest
 from django.core.management import CommandError
 
 from exports.erasure.actions import erase_now
 from exports.erasure.targets import Target
+from labeling.finding.themes import _typical_words
 from labeling.models import Item, Learner
 from tests import factories
 from tests.html_forms import find_form
@@ -114,3 +117,8 @@ def test_the_api_and_the_command_turn_it_on_change_it_and_turn_it_off(project, l
     assert Learner.objects.get().shows_precedents
     assert command("learn", "clinic", "--off", "--json")["is_on"] is False
     assert api.delete(f"{API}learner/").status_code == 204
+
+
+def test_a_word_that_one_prompt_uses_does_not_name_a_theme():
+    prompts = ("apple recipe", "baby recipe", "bath time")
+    assert _typical_words([[SimpleNamespace(prompt=prompt) for prompt in prompts]]) == [["recipe"]]
