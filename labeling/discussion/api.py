@@ -53,7 +53,7 @@ class ThreadEndSerializer(Shape):
     last_post = _id(required=False, help_text="The newest post that you have read.")
 
 
-class ProposalSerializer(Shape):
+class RubricProposalSerializer(Shape):
     id = serializers.IntegerField()
     text = serializers.CharField()
     by = serializers.CharField()
@@ -147,7 +147,7 @@ class EndThreadView(_ReviewersView):
 
 
 class ProposalsView(ProjectAPIView):
-    @extend_schema(responses=ProposalSerializer(many=True))
+    @extend_schema(responses=RubricProposalSerializer(many=True))
     def get(self, request: Request, slug: str) -> Response:
         """The rubric changes that wait in the editor."""
         return Response(proposals.waiting_proposals(self.actor, self.project))
