@@ -19,7 +19,8 @@ from doubleread import client
 server = client.Client(*sys.argv[1:])
 picked = server.project("clinic").open_round(pick="borderline", sample_size=20)
 table = client.agreement(server.project("clinic").ratings("tier").query("counted"), by="category")
-print(client.__file__.startswith(sys.prefix), picked["progress"]["items"], table.set_index("group")["verdict"]["Test results"])
+verdict = table.set_index("group")["verdict"]["Test results"]
+print(client.__file__.startswith(sys.prefix), picked["progress"]["items"], verdict)
 """
 
 

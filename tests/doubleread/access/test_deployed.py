@@ -65,6 +65,7 @@ def test_everything_works_behind_a_tls_proxy_under_a_sub_path(deployed, chromium
         page.goto(f"{proxy.url}/p/chats/")
         for path in page.locator(".sidebar a").evaluate_all("links => links.map(link => link.href)"):
             page.goto(path)
+        page.goto(f"{proxy.url}/p/chats/")
         page.get_by_role("link", name="People").click()
         page.get_by_role("button", name="Make an invitation link").click()
         invitation = page.get_by_label("Invitation link").input_value()
