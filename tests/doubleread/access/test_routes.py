@@ -139,7 +139,10 @@ def test_a_token_keeps_to_its_scope_and_its_project(world, api_for, client_for):
             lambda route, method: method == "GET" and "lead" in roles_for(route.name, method),
         ),
         "add_items": (api_for(lead, world.project, "add_items"), lambda route, method: route.name in FOR_ADDING_ITEMS),
-        "other project": (api_for(lead, other), lambda route, method: (route.name, method) == ("api-projects", "GET")),
+        "other project": (
+            api_for(lead, other),
+            lambda route, method: method == "GET" and route.name in {"api-projects", "api-inbox"},
+        ),
         "cookie": (client_for(lead), lambda route, method: False),
     }
     wrong = [

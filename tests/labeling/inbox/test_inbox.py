@@ -97,6 +97,8 @@ def test_a_lead_sees_whether_a_round_will_be_on_time(
     assert (shown()["ratings_a_day"], shown()["is_late"]) == (2, True)
     assert "To be on time takes 4 a day" in client_for(lead).get(f"/p/clinic/rounds/{busy_week.pk}/").text
     assert [each["kind"] for each in api_for(lead).get("/api/v1/inbox/").json()] == ["work", "due"]
+    (other := factories.make_project("other")).memberships.create(user=lead, role="lead")
+    assert api_for(lead, other).get("/api/v1/inbox/").json() == []
     change_round(lead, busy_week, due_on=timezone.localdate() + timedelta(days=9))
     assert (shown()["is_late"], kinds(lead)) == (False, ["work"])
     change_round(lead, busy_week, due_on="")

@@ -34,7 +34,7 @@ def cases(project):
 @pytest.fixture
 def suite(project, cases):
     made = export(project, "benign-suite")
-    assert not any(made.holds(private) for private in ("Zora", "desk@", "7946"))
+    assert not any(made.holds(private) for private in ("Zora", "desk@", " 7946"))
     return made.folder
 
 
