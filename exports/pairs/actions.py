@@ -1,6 +1,5 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
 
 from django.utils import timezone
 
@@ -56,7 +55,7 @@ def pair_checkpoints(actor: User, project: Project, name: str, against: str, mos
     with changing_labels(project):
         matches = unpaired(project, point, baseline)
         done, sources = Paired(left=len(matches)), []
-        records: list[dict[str, Any]] = []
+        records: list[Record] = []
         for one, other in with_items(matches):
             if len(records) == most:
                 break

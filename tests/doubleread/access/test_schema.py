@@ -51,7 +51,10 @@ def test_the_schema_comes_as_json_when_asked(db, client):
 
 def test_every_body_with_a_misspelt_field_is_refused(db, tmp_path, api_for):
     world = build_world(tmp_path)
-    api = api_for(world.users["lead"])
+    lead = world.users["lead"]
+    lead.is_superuser = True  # for the routes of the install itself
+    lead.save()
+    api = api_for(lead)
     schema = schemathesis.openapi.from_dict(SchemaGenerator().get_schema(public=True))
     accepted = []
     for route in (route for route in all_routes() if route.is_api and route.name != "api-schema"):

@@ -17,4 +17,4 @@ def test_dismissing_a_report_does_not_bring_back_what_a_colleague_set_aside(proj
     assert Item.objects.get().is_broken
 
     find_form(client.get(address), "item-broken").send(client, broken="false")
-    assert not project.items.get().is_broken
+    assert not Item.objects.get().is_broken
