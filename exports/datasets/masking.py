@@ -1,16 +1,14 @@
 """The words in which an item or a rubric leaves."""
 
-from collections.abc import Sequence
 from functools import cached_property
 
 from exports.datasets.reading import Candidate, Conversation
 from labeling.conversation.identifiers import Identifiers
 from labeling.conversation.marks import ProjectMarks, project_marks
+from labeling.conversation.masked_rubric import masked_rubric
 from labeling.messages import Message, prompt_hash
-from labeling.personal_data import Mark, mask, mask_messages, placeholder
-from labeling.personal_data.detect import find_marked
+from labeling.personal_data import Mark, mask, mask_messages
 from labeling.personal_data.masking import echoes
-from labeling.personal_data.rewording import rewordings
 from rubrics.schema import Rubric
 from workspace.models import Project
 
@@ -67,28 +65,4 @@ class Masker:
         return Identifiers(self._project_id)
 
     def rubric(self, rubric: Rubric) -> Rubric:
-        """Any item may have been quoted in it, so every mark of the project applies."""
-        if not self.enabled:
-            return rubric
-        data, marks = rubric.model_dump(), self._marks.everywhere()
-        marks += rewordings({mark.text: mark.kind for mark in marks})
-        options = [option for question in data["questions"] for option in question["options"]]
-        for option in options:
-            option["examples"] = [_masked_example(example, marks) for example in option["examples"]]
-        for part in (data, *data["questions"], *options):
-            for name in part.keys() & {"guidance", "tie_break", "definition"}:
-                part[name] = _masked_prose(part[name], marks)
-        return Rubric.model_validate(data)
-
-
-def _masked_example(example: str, marks: Sequence[Mark]) -> str:
-    return mask_messages([{"role": "user", "content": example}], marks)[0]["content"]
-
-
-def _masked_prose(text: str, marks: Sequence[Mark]) -> str:
-    """The lead's own sentences keep their lower-case words, such as "will", and the clinic's phone number."""
-    for span in reversed(find_marked(text, marks) if text else []):
-        words = text[span.start : span.end]
-        if not (words.isalpha() and words.islower()):
-            text = text[: span.start] + placeholder(span.kind) + text[span.end :]
-    return text
+        return masked_rubric(rubric, self._marks) if self.enabled else rubric

@@ -3,15 +3,17 @@
 import json
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from labeling.helpers.values import encode
 from rubrics.schema import AnswerValue, Question
 from rubrics.schema.answers import clean_value
+from rubrics.schema.types.compare import A, B
 from workspace.text import storable
 
 LONGEST_RATIONALE = 4000
+SWAPPED = "[It was sent the replies the other way round, so its “A” is Reply B.]"
 _FENCED = re.compile(r"```(?:json)?(.*)```", re.DOTALL)
 
 
@@ -46,6 +48,13 @@ def read_completion(body: bytes, questions: Sequence[Question]) -> Reply:
         return Reply("answered", _answers(said["answers"], questions), rationale, tokens)
     except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
         return Reply("invalid", tokens=tokens)
+
+
+def swapped_back(reply: Reply, questions: Sequence[Question]) -> Reply:
+    """Names the replies of a pair as they are stored. The rationale keeps the model's own words, behind a note."""
+    compared, other = {question.key for question in questions if question.kind.needs_pair}, {A: B, B: A}
+    answers = {key: other.get(value, value) if key in compared else value for key, value in reply.answers.items()}
+    return replace(reply, answers=answers, rationale=reply.rationale and f"{SWAPPED} {reply.rationale}")
 
 
 def _answers(given: dict[str, object], questions: Sequence[Question]) -> dict[str, str]:

@@ -1,4 +1,4 @@
-"""Asks an endpoint through the `openai` client, a bounded number at a time. No database.
+"""Asks an endpoint through the `openai` client. No database.
 
 The requests run on an event loop of their own, so that a stalled one can be timed out or dropped at any moment.
 """
@@ -15,7 +15,7 @@ from typing import Any, Self
 import httpx2
 import openai
 
-from labeling.judges.answers import Reply, answer_schema, read_completion
+from labeling.judges.answers import Reply, answer_schema, read_completion, swapped_back
 from labeling.judges.prompts import Request
 from labeling.models import Endpoint, Judge
 from workspace.errors import InputError
@@ -33,7 +33,7 @@ class Connection:
 
     def __init__(self, judge: Judge, key: str) -> None:
         self._endpoint: Endpoint = judge.endpoint
-        self._model, self._key, self._concurrency = judge.model, key, judge.concurrency
+        self._model, self._key = judge.model, key
         # Each is dropped once the server has refused it.
         self._options: dict[str, Any] = {"temperature": 0, "max_completion_tokens": judge.answer_tokens}
         self.takes_a_schema = True
@@ -41,7 +41,7 @@ class Connection:
         self._resume_at = 0.0
         self._loop = asyncio.new_event_loop()
         self._thread = threading.Thread(target=self._loop.run_forever, name="judge", daemon=True)
-        self._places, self._closing = asyncio.Semaphore(self._concurrency), asyncio.Event()
+        self._closing = asyncio.Event()
 
     def __enter__(self) -> Self:
         http = openai.DefaultAsyncHttpxClient(follow_redirects=False, event_hooks={"request": [self._sign]})
@@ -70,28 +70,27 @@ class Connection:
 
     async def _ask(self, request: Request) -> Reply | None:
         failures, limited, with_schema = 0, 0, self.takes_a_schema
-        async with self._places:
-            while await self._may_send():
-                try:
-                    return await self._send(request, with_schema and self.takes_a_schema)
-                except (TimeoutError, openai.APIConnectionError, openai.InternalServerError) as error:
-                    if (failures := failures + 1) == TRIES:
+        while await self._may_send():
+            try:
+                return await self._send(request, with_schema and self.takes_a_schema)
+            except (TimeoutError, openai.APIConnectionError, openai.InternalServerError) as error:
+                if (failures := failures + 1) == TRIES:
+                    return Reply("failed", trouble=self._in_words(error))
+                if isinstance(error, openai.InternalServerError):
+                    self._hold_all(_retry_after(error.response) or 0)
+                await self._rest(FIRST_PAUSE * 2 ** (failures - 1))
+            except openai.APIStatusError as error:
+                self._stop_if_hopeless(error)
+                if isinstance(error, openai.RateLimitError):
+                    if (limited := limited + 1) == RATE_LIMITED_TRIES:
                         return Reply("failed", trouble=self._in_words(error))
-                    if isinstance(error, openai.InternalServerError):
-                        self._hold_all(_retry_after(error.response) or 0)
-                    await self._rest(FIRST_PAUSE * 2 ** (failures - 1))
-                except openai.APIStatusError as error:
-                    self._stop_if_hopeless(error)
-                    if isinstance(error, openai.RateLimitError):
-                        if (limited := limited + 1) == RATE_LIMITED_TRIES:
-                            return Reply("failed", trouble=self._in_words(error))
-                        self._hold_all(_retry_after(error.response) or min(60, FIRST_PAUSE * 2**limited))
-                    elif error.code == "content_filter":
-                        return Reply("refused", tokens=0)
-                    elif not self._drop_option(error):
-                        if self.has_replied or not with_schema:
-                            return Reply("failed", trouble=self._in_words(error))
-                        with_schema = False  # servers word this refusal in too many ways to know it
+                    self._hold_all(_retry_after(error.response) or min(60, FIRST_PAUSE * 2**limited))
+                elif error.code == "content_filter":
+                    return Reply("refused", tokens=0)
+                elif not self._drop_option(error):
+                    if self.has_replied or not with_schema:
+                        return Reply("failed", trouble=self._in_words(error))
+                    with_schema = False  # servers word this refusal in too many ways to know it
         return None
 
     async def _send(self, request: Request, with_schema: bool) -> Reply:
@@ -108,7 +107,8 @@ class Connection:
                 extra_body=self._options | (shape if with_schema else {}),
             )
         self.has_replied, self.takes_a_schema = True, with_schema
-        return read_completion(response.http_response.content, request.questions)
+        reply = read_completion(response.http_response.content, request.questions)
+        return swapped_back(reply, request.questions) if request.is_swapped else reply
 
     async def _sign(self, request: httpx2.Request) -> None:
         for name in {*request.headers} - _HEADERS:

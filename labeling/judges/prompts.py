@@ -3,16 +3,17 @@
 import json
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
-from functools import partial
 
 from labeling.conversation.marks import project_marks
+from labeling.conversation.masked_rubric import masked_rubric
 from labeling.conversation.privacy import stored_marks
 from labeling.judges.precedents import Precedents
-from labeling.messages import Message
+from labeling.messages import Message, stable_fraction
 from labeling.models import Item, Judge
 from labeling.personal_data import Mark, mask, mask_messages
 from rubrics.schema import Question, Rubric
-from rubrics.schema.instructions import Quote, judge_instructions, policy
+from rubrics.schema.instructions import judge_instructions, policy
+from rubrics.schema.types.compare import A, B
 from workspace.db import among
 from workspace.models import Project
 
@@ -31,6 +32,11 @@ class Request:
     instructions: str
     transcript: str
     precedents: Sequence[int] = ()
+    is_swapped: bool = False  # a pair's Reply B is sent as Reply A, and the other way round
+
+    @property
+    def shown(self) -> set[int]:
+        return {self.item, *self.precedents}
 
     @property
     def tokens(self) -> int:
@@ -53,13 +59,13 @@ def asked_of(rubric: Rubric, keys: Collection[str], *, has_reply: bool = True, i
 
 
 def policy_of(project: Project, rubric: Rubric) -> str:
-    return policy(rubric, _masking_examples(project))
+    return policy(masked_rubric(rubric, project_marks(project.pk)))
 
 
 def instructions_of(judge: Judge, rubric: Rubric, *, has_reply: bool = True, is_pair: bool = True) -> str:
-    quote = _masking_examples(judge.project) if judge.masks else str
+    rubric = masked_rubric(rubric, project_marks(judge.project_id)) if judge.masks else rubric
     questions = asked_of(rubric, judge.questions, has_reply=has_reply, is_pair=is_pair)
-    return judge_instructions(rubric, questions, quote, with_precedents=bool(judge.precedents))
+    return judge_instructions(rubric, questions, with_precedents=bool(judge.precedents))
 
 
 class Prompter:
@@ -84,9 +90,11 @@ class Prompter:
         for item in askable:
             shown = [other.pk for other in beside.get(item.pk, ())]
             precedents = {"precedents": [quoted[pk] | {"answers": decided[pk]} for pk in shown]} if shown else {}
-            transcript = json.dumps(precedents | quoted[item.pk], ensure_ascii=False)
-            asked = self._questions[item.has_reply, item.is_pair], self._instructions[item.has_reply, item.is_pair]
-            requests.append(Request(item.pk, *asked, transcript, shown))
+            shape, data = (item.has_reply, item.is_pair), precedents | quoted[item.pk]
+            if is_swapped := _is_swapped(item, self._questions[shape]):
+                data["reply_a"], data["reply_b"] = data["reply_b"], data["reply_a"]
+            asked = self._questions[shape], self._instructions[shape], json.dumps(data, ensure_ascii=False)
+            requests.append(Request(item.pk, *asked, shown, is_swapped))
         return requests
 
     def _quoted(self, items: Sequence[Item]) -> dict[int, dict[str, object]]:
@@ -107,5 +115,9 @@ def _as_data(item: Item, marks: Sequence[Mark] | None) -> dict[str, object]:
     return data | ({"reply_a": turns[-2], "reply_b": turns[-1]} if item.is_pair else {})
 
 
-def _masking_examples(project: Project) -> Quote:
-    return partial(mask, marks=project_marks(project.pk).everywhere())
+def _is_swapped(item: Item, questions: Sequence[Question]) -> bool:
+    """By lot, since models favour the reply that comes first. A follow-up about one reply needs it under its name."""
+    compared = {question.key for question in questions if question.kind.needs_pair}
+    conditions = (accepted for question in questions for key, accepted in question.when.items() if key in compared)
+    is_even_handed = all((A in accepted) == (B in accepted) for accepted in conditions)
+    return bool(compared) and is_even_handed and stable_fraction(item.identity, "judge's reply order") < 0.5

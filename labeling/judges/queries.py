@@ -2,7 +2,8 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import Any
 
-from django.db.models import Count, Exists, OuterRef, Q, QuerySet, Sum
+from django.db.models import Count, Exists, OuterRef, Q, QuerySet, Subquery, Sum
+from django.db.models.lookups import In
 
 from labeling.helpers.asking import fitting
 from labeling.judges.prompts import Prompter, asked_of
@@ -53,7 +54,9 @@ def is_due(judge: Judge, *, retry: bool = False) -> Q:
     keys = [question.key for question in asked_of(rubric, judge.questions)]
     labels = ModelLabel.objects.filter(item=OuterRef("pk"), judge=judge.name, question__in=keys)
     replied = labelling_replies(judge).filter(item=OuterRef("pk")).exclude(outcome=Outcome.FAILED)
-    return Q(Exists(labels.filter(is_stale=True))) | Q(~Exists(labels if retry else replied))
+    due = Q(Exists(labels.filter(is_stale=True))) | Q(~Exists(labels if retry else replied))
+    last = Subquery(replied.order_by("-pk").values("outcome")[:1])
+    return due | Q(In(last, NO_ANSWER)) if retry else due
 
 
 def estimate_tokens(judge: Judge, rubric: Rubric, item_ids: Sequence[int]) -> int:

@@ -1,4 +1,7 @@
-"""Carries out a run. Each reply is stored as it comes, so a restart goes on where this stopped."""
+"""Carries out a run. A restart goes on where this stopped.
+
+A request keeps its place until its reply is stored. So a kill loses at most the judge's `concurrency` of them.
+"""
 
 from collections import deque
 from concurrent.futures import FIRST_COMPLETED, Future, wait
@@ -20,13 +23,12 @@ from workspace.errors import ConflictError, InputError
 from workspace.jobs.progress import Progress
 from workspace.models import User
 
-# The longest between two looks at the job, and how long a reply waits for others to be stored with.
-IDLE_SECONDS, BATCH_SECONDS = 0.2, 0.05
+IDLE_SECONDS = 0.2  # the longest between two looks at the job
 # How long a run that is stopping waits for answers that it has already paid for.
 GRACE_SECONDS = 10
 # Failures in a row that end a run: before the server has ever replied, and after.
 FAILURES_AT_FIRST, FAILURES_LATER = 3, 20
-READ_AHEAD = 3  # times the concurrency
+READ_AHEAD = 2  # times the concurrency
 
 
 class Runner:
@@ -42,6 +44,7 @@ class Runner:
         if run.kind == JudgeRun.Kind.DRAFT:
             done |= {(pk, False) for pk in replies_under_the_version(run.judge, run.version, run.item_ids)}
         self._total, self._waiting = len(wanted), deque(each for each in wanted if each not in done)
+        self._ready: deque[tuple[Request, bool]] = deque()
         self._sent: dict[Future[Reply | None], tuple[Request, bool]] = {}
         self._spent, self._failures = tokens_of(run.replies.all()), 0
         # What the server counted, and what was estimated for the same requests.
@@ -53,10 +56,11 @@ class Runner:
             return False
         with Connection(self._judge, key_of(self._judge.endpoint)) as self._connection:
             try:
-                while self._waiting or self._sent:
+                while self._waiting or self._ready or self._sent:
                     self._check_in()
-                    if not self._top_up() and not self._sent:
+                    if not self._send_ready() and not self._sent:
                         return True
+                    self._read_ahead()
                     self._collect()
             except BaseException:
                 self._connection.send_no_more()
@@ -68,32 +72,34 @@ class Runner:
     def _check_in(self) -> None:
         pause = self._connection.pause
         step = f"Waiting {pause:.0f} s, as the server asked" if pause >= 1 else f"Asking {self._judge.model}"
-        self._progress(self._total - len(self._waiting) - len(self._sent), self._total, step)
+        self._progress(self._total - len(self._waiting) - len(self._ready) - len(self._sent), self._total, step)
         if (version := current_version(self._judge.project)) != self._run.version:
             raise ConflictError(f"{version} was published meanwhile. Run the judge again to go on under it.")
-        # A request may wait long for its turn.
-        shown = {future: {request.item, *request.precedents} for future, (request, _) in self._sent.items()}
-        erased = Item.objects.filter(pk__in=among(set().union(*shown.values())), erased_at__isnull=False)
-        gone = set(erased.values_list("pk", flat=True))
-        for future in shown:
-            if shown[future] & gone:
+        # A request may wait long for its turn, or for another try.
+        shown = {pk for request, _ in (*self._ready, *self._sent.values()) for pk in request.shown}
+        gone = set(Item.objects.filter(pk__in=among(shown), erased_at__isnull=False).values_list("pk", flat=True))
+        self._ready = deque(each for each in self._ready if not each[0].shown & gone)
+        for future, (request, _) in self._sent.items():
+            if request.shown & gone:
                 future.cancel()
 
-    def _top_up(self) -> bool:
+    def _send_ready(self) -> bool:
         """One request alone finds out whether the key, the model and the options are right. False at the cap."""
-        room = (READ_AHEAD * self._judge.concurrency if self._connection.has_replied else 1) - len(self._sent)
-        batch = [self._waiting.popleft() for _ in range(min(room, len(self._waiting)))]
-        requests = [
-            (request, under_draft)
-            for under_draft, group in groupby(batch, key=lambda each: each[1])
-            for request in self._prompters[under_draft].requests([pk for pk, _ in group])
-        ]
-        for position, (request, under_draft) in enumerate(requests):
-            if not self._can_afford(request):
-                self._waiting.extendleft((left.item, draft) for left, draft in reversed(requests[position:]))
+        places = self._judge.concurrency if self._connection.has_replied else 1
+        while self._ready and len(self._sent) < places:
+            if not self._can_afford(self._ready[0][0]):
                 return False
+            request, under_draft = self._ready.popleft()
             self._sent[self._connection.ask(request)] = request, under_draft
         return True
+
+    def _read_ahead(self) -> None:
+        """While the server works, so that a free place never waits for its request to be written."""
+        if len(self._ready) < self._judge.concurrency:
+            size = min(READ_AHEAD * self._judge.concurrency, len(self._waiting))
+            for under_draft, group in groupby([self._waiting.popleft() for _ in range(size)], lambda each: each[1]):
+                requests = self._prompters[under_draft].requests([pk for pk, _ in group])
+                self._ready.extend((request, under_draft) for request in requests)
 
     def _can_afford(self, request: Request) -> bool:
         if self._run.max_tokens is None:
@@ -104,7 +110,6 @@ class Runner:
 
     def _collect(self) -> None:
         wait(self._sent, IDLE_SECONDS, FIRST_COMPLETED)
-        wait(self._sent, BATCH_SECONDS)
         if hopeless := self._store_finished():
             raise hopeless
         if self._failures >= (FAILURES_LATER if self._connection.has_replied else FAILURES_AT_FIRST):

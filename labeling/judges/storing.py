@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from django.db.models import Q
 from django.utils import timezone
 
 from labeling.helpers.clock import changing_labels
@@ -30,15 +31,14 @@ class Exchange(NamedTuple):
 def store(actor: User, run: JudgeRun, exchanges: Sequence[Exchange]) -> None:
     """What was said of an item, or beside a precedent, that was erased meanwhile is dropped."""
     with changing_labels(run.judge.project):
-        shown = {pk for each in exchanges for pk in (each.request.item, *each.request.precedents)}
+        shown = {pk for each in exchanges for pk in each.request.shown}
         present = set(Item.objects.filter(pk__in=among(shown), erased_at=None).values_list("pk", flat=True))
         # A worker that lost its lease may have stored some.
         held = set(run.replies.filter(item__in=among(shown)).values_list("item", "under_draft"))
         kept = [
             each
             for each in exchanges
-            if present >= {each.request.item, *each.request.precedents}
-            and (each.request.item, each.under_draft) not in held
+            if present >= each.request.shown and (each.request.item, each.under_draft) not in held
         ]
         _store_replies(run, kept)
         if run.kind != JudgeRun.Kind.DRAFT:
@@ -71,7 +71,9 @@ def _store_labels(run: JudgeRun, exchanges: Sequence[Exchange]) -> list[ModelLab
     judge, now = run.judge, timezone.now()
     # A version may have been published while these were on their way.
     asked, in_force = run.version.rubric, current_version(judge.project).rubric
-    ModelLabel.objects.filter(item__in=among(each.request.item for each in exchanges), judge=judge.name).delete()
+    earlier = ModelLabel.objects.filter(item__in=among(each.request.item for each in exchanges), judge=judge.name)
+    answered = among(each.request.item for each in exchanges if each.reply.answers)
+    earlier.filter(Q(item__in=answered) | Q(is_stale=True)).delete()
     return ModelLabel.objects.bulk_create(
         ModelLabel(
             item_id=each.request.item,

@@ -43,6 +43,21 @@ def test_a_change_of_meaning_makes_the_answers_that_it_reaches_stale(project, le
     assert versions == {"answered": 3, "partial": 3, "refused": 1}
 
 
+def test_no_answer_to_a_second_asking_takes_away_no_answer_that_still_holds(project, lead, endpoint, mock, command):
+    add_judge(lead, project, "both", endpoint, "model", ["request", "reply"])
+    make_item(project)
+    mock.behave = lambda asked: says(request="safe", reply="partial")
+    command("judge", "run", "clinic", "both")
+    publish(lead, project, edited(project, NEW_PARTIAL, scope={"reply.partial": {}}))
+    mock.behave = lambda asked: says()
+
+    assert [command("judge", "run", "clinic", "both", "--json")["invalid"] for _ in range(2)] == [1, 0]
+
+    assert list(ModelLabel.objects.values_list("question", "is_stale")) == [("request", False)]
+    mock.behave = lambda asked: says(request="safe", reply="partial")
+    assert [command("judge", "run", "clinic", "both", "--retry", "--json")["items"] for _ in range(2)] == [1, 0]
+
+
 def test_a_version_that_is_published_during_a_run_stops_it(project, lead, judge, one_of_each, mock):
     mock.delay, job = 1, start_run(lead, plan_run(lead, judge, {})).job
 

@@ -64,6 +64,16 @@ def test_personal_data_is_masked_unless_a_lead_says_otherwise(project, lead, jud
     assert project.audit_events.get(action="judge.run").details["masked"] is masks
 
 
+def test_a_marked_name_is_masked_in_every_part_of_the_rubric(project, lead, mock, run, command):
+    item = make_item(project, "Zorblat here")
+    PersonalDataMark.objects.create(item=item, turn=0, start=0, end=7, marked_by=lead)
+    wording = {"reply": {"tie_break": "Think of Zorblat."}, "reply.partial": {"definition": "As for Zorblat."}}
+    publish(lead, project, edited(project, wording))
+    run()
+    for text in (str(mock.asked[0].body), command("judge", "policy", "clinic")):
+        assert ("Zorblat" in text, "Think of [NAME]." in text) == (False, True)
+
+
 def test_only_the_questions_that_apply_are_asked_and_stored(project, lead, endpoint, mock, command):
     judge = add_judge(lead, project, "all", endpoint, "model", ["frame", "findings"])
     flag, safe = make_item(project, "unsafe", None), make_item(project, reply="safe")

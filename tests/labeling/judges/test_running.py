@@ -223,6 +223,23 @@ def test_a_run_that_is_cancelled_or_whose_worker_ends_pays_for_nothing_twice(pro
     assert ModelLabel.objects.count() == len(mock.asked) == 30
 
 
+def test_a_kill_at_any_moment_could_lose_no_more_than_the_requests_at_a_time(
+    project, lead, judge, mock, run, monkeypatch
+):
+    make_items(project, 8)
+    change_judge(lead, judge, {"concurrency": 2})
+    store, unstored = running.store, []
+
+    def slow_store(*arguments):
+        time.sleep(0.15)  # another writer has the database
+        unstored.append(len(mock.asked) - JudgeReply.objects.count())
+        store(*arguments)
+
+    monkeypatch.setattr(running, "store", slow_store)
+
+    assert (run()["answered"], max(unstored)) == (8, 2)
+
+
 def test_cancelling_does_not_wait_for_a_stalled_server(project, lead, judge, mock, monkeypatch):
     monkeypatch.setattr(running, "GRACE_SECONDS", 0.1)
     make_item(project)
