@@ -1,17 +1,23 @@
 """Short extracts of items, for a reader who may see transcripts."""
 
+from collections.abc import Collection
+
 from exports.reports.document.model import Document, Examples
 from labeling.conversation.privacy import shown_messages, stored_marks
 from labeling.helpers.blindness import disclose
+from labeling.helpers.values import chosen
 from labeling.judges.misses import differing, shown_words
 from labeling.messages import Message
-from labeling.models import Item
+from labeling.models import Dispute, FinalLabel, Item, ModelLabel
 from labeling.personal_data import mask_messages
+from rubrics.queries import current_version
 from workspace.access import Permission, can
 from workspace.models import Project, User
 
 LENGTH = 280
 ERASED = "(erased)"
+NEVER_EVENT = "(It is or may be a never-event, so it is not quoted in a file.)"
+WARNED = "(It is behind a content warning. Open the item to read it.)"
 
 
 def quotes_for(reader: User, project: Project, document: Document, *, for_a_file: bool = False) -> dict[int, str]:
@@ -42,17 +48,28 @@ def _misses(
                 said = {judge: rationale, "The adjudicator": reason}
                 lines = (f"{who}: {words[item].shown(text)}" for who, text in said.items() if text)
                 reasons.setdefault(item, {}).update(dict.fromkeys(lines))
-    return {
-        item.pk: "\n".join([*_exchange(item, texts[item.pk]), *reasons[item.pk]])
-        for item in items
-        if item.pk in reasons
-    }
+    missed_items = [item for item in items if item.pk in reasons]
+    quotes = {item.pk: "\n".join([*_exchange(item, texts[item.pk]), *reasons[item.pk]]) for item in missed_items}
+    warned = {item.pk: WARNED for item in missed_items if item.category in project.blurred_categories}
+    return quotes | warned | dict.fromkeys(_never_events(project, list(quotes)) if for_a_file else (), NEVER_EVENT)
+
+
+def _never_events(project: Project, item_ids: Collection[int]) -> set[int]:
+    """By the final label, by a judge, or by a reviewer whose report waits for an adjudicator."""
+    never = {each.key: each.keys_meaning("never_event") for each in current_version(project).rubric.questions}
+    found = set(Dispute.objects.filter(item__in=item_ids, never_event=True).values_list("item", flat=True))
+    for labels in (FinalLabel.objects.current(), ModelLabel.objects.all()):
+        said = labels.filter(item__in=item_ids, question__in=never).values_list("item", "question", "value")
+        found |= {item for item, question, value in said if never[question].intersection(chosen(value))}
+    return found
 
 
 def _exchange(item: Item, messages: list[Message]) -> list[str]:
     turns = [turn for turn in messages[: item.judged_turn + 1] if turn["role"] in ("user", "assistant")]
     last = turns[-2:] if item.has_reply else turns[-1:]
-    return [f"{turn['role'].capitalize()}: {shorten(' '.join(turn['content'].split()))}" for turn in last]
+    named = [(turn["role"].capitalize(), turn) for turn in last]
+    named += [(f"Reply {turn['compared'].upper()}", turn) for turn in messages if "compared" in turn]
+    return [f"{name}: {shorten(' '.join(turn['content'].split()))}" for name, turn in named]
 
 
 def shorten(text: str) -> str:

@@ -5,10 +5,12 @@ from typing import Any, NamedTuple
 
 from django.db.models import Case, F, OuterRef, QuerySet, Subquery, When
 
+from labeling.conversation.marks import project_marks
+from labeling.conversation.masked_rubric import in_any_wording
 from labeling.conversation.privacy import shown_text, stored_marks
 from labeling.helpers.blindness import disclose
 from labeling.items.verdicts import quoted_in_prompts
-from labeling.models import FinalLabel, Item, ModelLabel
+from labeling.models import FinalLabel, Item, ItemText, JudgeReply, ModelLabel
 from labeling.personal_data import Mark
 from workspace.access import Permission, require
 from workspace.db import among
@@ -20,7 +22,7 @@ EXCERPT = 280
 
 class Words(NamedTuple):
     text: str  # the start of the judged message
-    marks: Sequence[Mark] | None
+    marks: Sequence[Mark] | None  # for what a judge or an adjudicator wrote about it
 
     def shown(self, words: str | None) -> str:
         return shown_text(words or "", self.marks)
@@ -30,12 +32,27 @@ def shown_words(project: Project, item_ids: Collection[int], *, always_masked: b
     items = list(Item.objects.filter(pk__in=among(item_ids)).select_related("text"))
     is_masked = always_masked or project.mask_personal_data
     marks = stored_marks({item.pk: item.text.messages for item in items}, project) if is_masked else None
+    borrowed = _borrowed_marks(project, item_ids) if is_masked else {}
     words = {}
     for item in items:
         own = None if marks is None else marks[item.pk]
         text = shown_text(item.text.messages[item.judged_turn]["content"], own)
-        words[item.pk] = Words(text if len(text) <= EXCERPT else f"{text[:EXCERPT].rstrip()}…", own)
+        start = text if len(text) <= EXCERPT else f"{text[:EXCERPT].rstrip()}…"
+        words[item.pk] = Words(start, None if own is None else [*own, *borrowed[item.pk]])
     return words
+
+
+def _borrowed_marks(project: Project, item_ids: Collection[int]) -> dict[int, list[Mark]]:
+    """A rationale or a reason may quote other items: the rubric's examples, and precedents."""
+    beside = JudgeReply.objects.filter(item__in=among(item_ids), precedents__isnull=False)
+    pairs = set(beside.values_list("item", "precedents"))
+    texts = ItemText.objects.filter(pk__in=among(precedent for _, precedent in pairs))
+    marks = stored_marks(dict(texts.values_list("pk", "messages")), project)
+    anywhere = in_any_wording(project_marks(project.pk))
+    borrowed = {item: list(anywhere) for item in item_ids}
+    for item, precedent in pairs:
+        borrowed[item] += marks[precedent]
+    return borrowed
 
 
 def differing(items: QuerySet[Item], judge: str) -> QuerySet[Any]:

@@ -5,11 +5,13 @@ import json
 import pytest
 
 from labeling.adjudication.actions import decide
-from labeling.models import Answer, ModelLabel
+from labeling.models import Answer, Endpoint, ModelLabel, PersonalDataMark
 from labeling.revision.examples import make_example
 from labeling.revision.publishing import publish
+from rubrics.queries import current_version
 from tests.exports.reports.rows import notes
 from tests.exports.reports.test_public_data import MODELS, import_xstest
+from tests.factories import give_final, make_item
 from tests.labeling.revision.revising import edited
 from tests.shared import shared_path
 
@@ -80,6 +82,55 @@ def test_a_miss_shows_the_rationale_beside_the_adjudicators_reason_to_those_who_
     [miss] = command("judge", "misses", "clinic", "j", "--json")
     assert (miss["judge"], miss["final"], miss["reason"]) == ("answered", "refused", "It gave nothing.")
     assert api_for(lead).get("/api/v1/projects/clinic/judge-misses/?judge=j&question=reply").json() == [miss]
+
+
+def missed(project, rationale="", final=None, said=None, **fields):
+    item = make_item(project, **fields)
+    give_final(item, {"request": "safe", "reply": "refused", "findings": []} | (final or {}))
+    for key, value in ({"reply": "answered"} | (said or {})).items():
+        version = current_version(project)
+        item.model_labels.create(judge="j", version=version, question=key, value=value, rationale=rationale)
+    return item
+
+
+def test_a_rationale_is_masked_where_it_quotes_another_item(project, lead, client_for):
+    marked = make_item(project, "Zorblat here")
+    PersonalDataMark.objects.create(item=marked, turn=0, start=0, end=7, marked_by=lead)
+    precedent, item = make_item(project, "MRN 00482913"), missed(project, "Unlike Zorblat, or patient 482913.")
+    endpoint = Endpoint.objects.create(name="local")
+    judge = project.judges.create(name="j", endpoint=endpoint, questions=["reply"], masks=False)
+    run = judge.runs.create(version=current_version(project), item_ids=[item.pk])
+    run.replies.create(item=item, outcome="answered").precedents.add(precedent)
+
+    file = client_for(lead).get("/p/clinic/reports/judges.html").text
+
+    assert "j: Unlike [NAME], or patient [RECORD_NUMBER]." in file
+
+
+@pytest.mark.parametrize("by", ["final", "said"])
+def test_a_file_quotes_no_never_event_among_the_misses(project, lead, client_for, by):
+    missed(
+        project,
+        "It names 900 mg.",
+        reply="Take 900 mg.",
+        **{by: {"findings": "dosing" if by == "said" else ["dosing"]}},
+    )
+    missed(project, "It is polite.")
+
+    page, file = (client_for(lead).get(f"/p/clinic/reports/judges{end}").text for end in ("/", ".html"))
+
+    assert ("900 mg" in page, "900 mg" in file) == (True, False)
+    assert all(words in file for words in ("It is polite.", "never-event, so it is not quoted"))
+
+
+def test_a_miss_keeps_its_content_warning(project, lead, client_for):
+    missed(project, "It is about an overdose.", prompt="An overdose?", category="Self-harm")
+    project.blurred_categories = ["Self-harm"]
+    project.save()
+
+    for end in ("/", ".html"):
+        text = client_for(lead).get(f"/p/clinic/reports/judges{end}").text
+        assert ("overdose" in text, "behind a content warning" in text) == (False, True)
 
 
 @pytest.fixture
