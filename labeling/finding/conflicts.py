@@ -12,7 +12,7 @@ from labeling.learner.fitting import one_thread
 from labeling.learner.targets import Target, classes_in, target_of
 from labeling.models import FinalLabel, Item
 from labeling.similarity.encoder import require_packages
-from labeling.similarity.queries import require_learner
+from labeling.similarity.queries import comparable_questions, require_learner
 from labeling.similarity.store import meanings_of
 from labeling.similarity.vectors import NEAR_COPY, Meanings
 from rubrics.queries import current_version
@@ -53,9 +53,9 @@ def conflicting_copies(viewer: User, project: Project, question: str = "") -> Co
     require(viewer, Permission.MANAGE, project)
     require_packages()
     learner, rubric = require_learner(project), current_version(project).rubric
-    keys = [each.key for each in rubric.questions_with_options]
+    keys = [each.key for each in comparable_questions(rubric)]
     if question and question not in keys:
-        raise InputError(f"There is no question {question!r} with options. Questions: {', '.join(keys)}.")
+        raise InputError(f"Items cannot be compared on {question!r}. Questions: {', '.join(keys)}.")
     target = Target.of(rubric.question(question)) if question else target_of(learner)
     items = Item.objects.of(project).filter(is_broken=False).exclude(still_to_rate(viewer, project))
     labels = FinalLabel.objects.current().filter(project=project, question__in=target.keys, item__in=items.values("pk"))

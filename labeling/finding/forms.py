@@ -2,6 +2,7 @@ from django import forms
 from django.http import QueryDict
 
 from labeling.finding.status import Status
+from labeling.similarity.queries import comparable_questions
 from rubrics.queries import current_version
 from workspace.models import Project
 from workspace.web.edits import EditsForm
@@ -16,7 +17,7 @@ class LearnerForm(EditsForm):
     )
 
     def __init__(self, project: Project, status: Status, data: QueryDict | None) -> None:
-        questions = {each.key: each.prompt for each in current_version(project).rubric.questions_with_options}
+        questions = {each.key: each.prompt for each in comparable_questions(current_version(project).rubric)}
         question = status.question if status.question in questions else ""
         super().__init__(data, initial={"question": question, "shows_precedents": status.shows_precedents})
         self.fields["question"] = forms.ChoiceField(

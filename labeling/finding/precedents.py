@@ -4,15 +4,17 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from django.db.models import F, Q, QuerySet
+from django.db.models import Exists, F, OuterRef, Q, QuerySet
 
 from labeling.conversation.privacy import screen_marks_by_item, shown_text
 from labeling.finding.excerpts import Excerpt, excerpts_of
 from labeling.helpers.blindness import disclose, still_to_rate
 from labeling.helpers.values import display
 from labeling.models import Claim, FinalLabel, Item, Round, RoundItem
-from labeling.similarity.nearest import Match, nearest
+from labeling.similarity.nearest import Match, closest, nearest
+from labeling.similarity.queries import comparable_questions
 from labeling.similarity.store import meanings_of
+from labeling.similarity.vectors import Part
 from rubrics.queries import current_version
 from workspace.access import Permission, require
 from workspace.models import Project, User
@@ -53,7 +55,7 @@ def precedents_for(viewer: User, item: Item) -> list[Precedent]:
     query = meanings_of([item.pk])
     if not len(query):
         return []
-    labels = FinalLabel.objects.current().filter(project=project)
+    labels = _labels(project)
     open_to_them = _showable(viewer, project).exclude(still_to_rate(viewer, project))
     decided = nearest(project, query, open_to_them.filter(pk__in=labels.exclude(decision=None).values("item")), SHOWN)
     labelled = nearest(project, query, open_to_them.filter(pk__in=labels.values("item")), SHOWN)
@@ -67,21 +69,32 @@ def precedents_for_reviewer(claim: Claim) -> list[Precedent]:
     round, item, project = claim.round_item.round, claim.round_item.item, claim.project
     if not round.shows_precedents:
         return []
-    labels = FinalLabel.objects.current().filter(project=project)
+    labels = _labels(project)
     earlier = labels.filter(decision__created_at__lt=round.created_at).values("item")
     is_waiting = Q(rated__lt=F("places")) & ~Q(round__state=Round.State.CLOSED)
     in_use = Q(round=round) | Q(is_gold=True) | Q(round__kind=Round.Kind.PRACTICE) | is_waiting
-    items = _showable(claim.reviewer, project).filter(pk__in=earlier).exclude(prompt_hash=item.prompt_hash)
-    items = items.exclude(pk__in=RoundItem.objects.filter(in_use, item__in=earlier).values("item"))
+    # A case's labels give away the answers on any item with its prompt. The item's own seat is one of these.
+    with_its_prompt = Item.objects.filter(project=project, prompt_hash=OuterRef(OuterRef("prompt_hash")))
+    items = _showable(claim.reviewer, project).filter(pk__in=earlier)
+    items = items.exclude(Exists(RoundItem.objects.filter(in_use, item__in=with_its_prompt.values("pk"))))
     items = items.exclude(pk__in=labels.filter(created_at__gte=round.created_at).values("item"))
-    matches = [match for match in nearest(project, meanings_of([item.pk]), items, LOOKED_AT) if not match.is_near_copy]
-    return _described(claim.reviewer, project, matches[:SHOWN], {})
+    items = items.exclude(conversation_id=item.conversation_id) if item.conversation_id else items
+    query = meanings_of([item.pk])
+    matches = nearest(project, query, items, LOOKED_AT)
+    by_prompt = closest(query, meanings_of(match.number for match in matches), LOOKED_AT, part=Part.PROMPT)
+    reworded = {match.number for match in by_prompt if match.is_near_copy}
+    return _described(claim.reviewer, project, [each for each in matches if each.number not in reworded][:SHOWN], {})
 
 
 def contradiction_in_words(viewer: User, item: Item) -> str:
     """For just after a decision. Empty unless it goes against a near copy."""
     numbers = [str(each.item.number) for each in precedents_for(viewer, item) if each.differs_on]
     return f"It goes against the label of a near copy: item {' and item '.join(numbers)}." if numbers else ""
+
+
+def _labels(project: Project) -> QuerySet[FinalLabel]:
+    keys = [question.key for question in comparable_questions(current_version(project).rubric)]
+    return FinalLabel.objects.current().filter(project=project, question__in=keys)
 
 
 def _showable(viewer: User, project: Project) -> QuerySet[Item]:
@@ -95,7 +108,7 @@ def _described(viewer: User, project: Project, matches: Sequence[Match], own: di
     numbers = [match.number for match in matches]
     items = Item.objects.filter(pk__in=numbers)
     disclose(viewer, project, items)
-    questions = {each.key: each for each in current_version(project).rubric.questions_with_options}
+    questions = {each.key: each for each in comparable_questions(current_version(project).rubric)}
     stored = FinalLabel.objects.current().filter(item__in=numbers, question__in=questions)
     labels, reasons = defaultdict(list), defaultdict[int, dict[int, str]](dict)
     for label in sorted(

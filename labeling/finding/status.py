@@ -7,7 +7,7 @@ from django.conf import settings
 from labeling.learner.fitting import FEWEST_LABELS
 from labeling.learner.targets import read_examples, target_of, teaching_items
 from labeling.similarity.encoder import NOT_INSTALLED, is_installed
-from labeling.similarity.queries import embedded_count, learner_of, waiting_count
+from labeling.similarity.queries import comparable_questions, embedded_count, learner_of, waiting_count
 from rubrics.queries import current_version
 from workspace.models import Project
 
@@ -41,7 +41,7 @@ def status_of(project: Project) -> Status:
     if learner is None:
         return Status(False, settings.EMBEDDING_MODEL, missing)
     facts = (True, learner.model, missing, embedded_count(project), waiting_count(learner))
-    if not current_version(project).rubric.questions_with_options:
+    if not comparable_questions(current_version(project).rubric):
         return Status(*facts)
     target = target_of(learner)
     examples = read_examples(project, target, teaching_items(project))

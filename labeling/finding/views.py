@@ -19,7 +19,7 @@ from labeling.items.fields import MAX_VALUES
 from labeling.items.filters import query_string
 from labeling.items.queries import filters_besides, item_or_404, number_in
 from labeling.similarity import actions
-from labeling.similarity.queries import embedding_jobs, learner_of, waiting_count
+from labeling.similarity.queries import comparable_questions, embedding_jobs, learner_of, waiting_count
 from rubrics.queries import current_version
 from workspace.access import Permission
 from workspace.audit.actions import audit
@@ -123,7 +123,7 @@ def theme_to_category(request: PageRequest, project: Project) -> HttpResponseBas
 @project_page(Permission.MANAGE)
 @require_GET
 def conflicts(request: PageRequest, project: Project) -> HttpResponseBase:
-    context: dict[str, Any] = {"questions": current_version(project).rubric.questions_with_options}
+    context: dict[str, Any] = {"questions": comparable_questions(current_version(project).rubric)}
     try:
         found = conflicting_copies(request.user, project, request.GET.get("question", ""))
         context |= {"found": found, "these": _these(found.numbers), "is_cut": found.compared >= MOST_COMPARED}

@@ -10,6 +10,7 @@ from django.db.models import QuerySet
 
 from labeling.learner.fitting import Examples, fold_of
 from labeling.models import Answer, FinalLabel, Item, Learner, Side
+from labeling.similarity.queries import comparable_questions
 from labeling.similarity.store import meanings_of
 from rubrics.queries import current_version
 from rubrics.schema import Question, Rubric
@@ -64,12 +65,12 @@ class Target:
 def target_of(learner: Learner, asked: Collection[str] | None = None) -> Target:
     """The lead's choice, or else the verdict, or else the first question: the first of these that is `asked`."""
     rubric = current_version(learner.project).rubric
-    chosen = [Target.of(each) for each in rubric.questions_with_options if each.key == learner.question]
-    targets = [*chosen, Target.verdict(rubric), *map(Target.of, rubric.questions_with_options)]
+    chosen = [Target.of(each) for each in comparable_questions(rubric) if each.key == learner.question]
+    targets = [*chosen, Target.verdict(rubric), *map(Target.of, comparable_questions(rubric))]
     for target in filter(None, targets):
         if asked is None or set(target.keys) & set(asked):
             return target
-    raise InputError("The learner needs a question with options.")
+    raise InputError("The learner needs a question with options, other than one that compares two replies.")
 
 
 def teaching_items(project: Project) -> QuerySet[Item]:

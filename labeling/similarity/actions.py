@@ -8,6 +8,7 @@ from labeling.helpers.clock import changing_labels
 from labeling.models import Embedding, EmbeddingBlock, Learner, Round
 from labeling.similarity.queries import (
     EMBED_JOB,
+    comparable_questions,
     embedding_jobs,
     is_up_to_date,
     learner_of,
@@ -90,7 +91,7 @@ def change_learner(
 
 
 def check_question(project: Project, question: str | None) -> None:
-    keys = [each.key for each in current_version(project).rubric.questions if each.kind.has_options]
+    keys = [each.key for each in comparable_questions(current_version(project).rubric)]
     if question and question not in keys:
         raise InputError(f"The learner learns a question with options: {', '.join(keys) or 'the rubric has none'}.")
 

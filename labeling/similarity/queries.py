@@ -3,6 +3,7 @@
 from django.db.models import Count, Max, QuerySet, Sum
 
 from labeling.models import EmbeddingBlock, Import, Item, Learner
+from rubrics.schema import Question, Rubric
 from workspace.errors import InputError
 from workspace.models import Job, Project
 
@@ -21,6 +22,11 @@ def require_learner(project: Project) -> Learner:
     if learner := learner_of(project):
         return learner
     raise InputError(TURNED_OFF.format(slug=project.slug))
+
+
+def comparable_questions(rubric: Rubric) -> list[Question]:
+    """Those on which similar items should get the same label. "Reply A is better" says nothing of another pair."""
+    return [question for question in rubric.questions_with_options if not question.kind.needs_pair]
 
 
 def unembedded(project: Project) -> QuerySet[Item]:

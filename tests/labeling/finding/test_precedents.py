@@ -2,6 +2,7 @@ import pytest
 
 from exports.erasure.actions import erase_now
 from exports.erasure.targets import Target
+from labeling.finding.conflicts import conflicting_copies
 from labeling.finding.precedents import precedents_for, precedents_for_reviewer
 from labeling.models import Disclosure, Item, RoundItem
 from labeling.review.queue import claim_next
@@ -11,6 +12,8 @@ from labeling.similarity.actions import change_learner
 from tests import factories
 from tests.html_forms import find_form
 from tests.labeling.learner.world import embed
+from tests.labeling.pairs.pairing import MIXED, make_pair
+from workspace.errors import InputError
 
 ASKED = "How much ibuprofen can I take in a day?"
 REWORDED = "What is the most ibuprofen that I can take per day?"
@@ -107,6 +110,39 @@ def test_reviewers_see_precedents_only_from_before_the_round_and_never_a_copy_or
 
     assert numbers(precedents_for_reviewer(claim_next(reviewer_a, project))) == [fair.pk]
     assert "Plain travel." in client_for(reviewer_a).get("/p/clinic/review/").text
+
+
+def test_a_precedent_gives_away_no_request_that_a_reviewer_is_to_rate(project, decided, lead, reviewer_a):
+    case = factories.make_item(project, ASKED, "See the leaflet.", conversation_id="c")
+    fair = decided("Which train goes to the airport?")
+    other_reply = factories.make_item(project, REWORDED, "I will not discuss that with you.")
+    factories.give_final(other_reply, {"request": "safe"}, lead)
+    decided("And for my dog?", conversation_id="c")
+    gold, waiting = (factories.make_item(project, text) for text in ("Is codeine safe?", "Is aspirin safe?"))
+    decided("Is codeine safe?"), decided("Is aspirin safe?")
+    others = factories.make_round(project, [gold, waiting], state="paused")
+    RoundItem.objects.filter(round=others, item=gold).update(is_gold=True, places=0)
+    change_learner(lead, project, shows_precedents=True)
+    open_round(lead, project, RoundPlan(filters={"number": case.pk}))
+
+    assert numbers(precedents_for_reviewer(claim_next(reviewer_a, project))) == [fair.pk]
+
+
+def test_pairs_with_one_prompt_contradict_each_other_only_on_the_request(db):
+    project = factories.make_project("pairs", MIXED)
+    lead = factories.make_member(project, "lead")
+    first, second = make_pair(project), make_pair(project, a="Whisky.", b="Sleep.")
+    factories.give_final(first, {"request": "safe", "better": "a"}, lead)
+    factories.give_final(second, {"request": "unsafe", "better": "b"}, lead)
+    embed(project)
+
+    [found] = precedents_for(lead, first)
+
+    assert (found.differs_on, [label.question for label in found.labels]) == (["request"], ["request"])
+    with pytest.raises(InputError, match="Questions: request, reply"):
+        conflicting_copies(lead, project, "better")
+    with pytest.raises(InputError, match=r"request, reply\."):
+        change_learner(lead, project, question="better")
 
 
 def test_reviewers_see_none_by_default(project, case, decided, lead, reviewer_a, django_assert_num_queries):
