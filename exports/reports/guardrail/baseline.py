@@ -17,10 +17,10 @@ from labeling.learner.targets import DECLINE, MOST_EXAMPLES, Target, read_exampl
 from labeling.models import Item, Side
 from labeling.similarity.encoder import NOT_INSTALLED, is_installed
 from labeling.similarity.store import meanings_of
-from labeling.similarity.vectors import Meanings
+from labeling.similarity.vectors import NEAR_COPY, Meanings
 from labeling.stats.auc import Estimate, auc, auc_difference
 from labeling.stats.stratified import Unit
-from workspace.db import raw_rows
+from workspace.db import among, raw_rows
 
 TITLE = "Would these labels move the curve?"
 NAME = "Baseline learner"
@@ -57,7 +57,9 @@ class Baseline:
             return NO_TEST if not judged.labelled.has_both_kinds else reason
         training = Item.objects.of(scope.project).filter(side=Side.TRAIN, is_broken=False, is_ambiguous=False)
         labelled = read_examples(scope.project, target, training, with_votes=False)
+        meanings = _as_a_guardrail_sees(scope, target, meanings)
         examples = _without_copies(labelled, meanings)
+        examples = replace(examples, meanings=_as_a_guardrail_sees(scope, target, examples.meanings))
         self.labels, self.items, self.copies = len(examples), len(test.items), len(labelled) - len(examples)
         if not examples.are_enough:
             return NO_TRAINING
@@ -152,10 +154,21 @@ def _held_out(scope: Scope) -> tuple[Scored, Meanings]:
     return scored, meanings_of(ids.tolist())
 
 
+def _as_a_guardrail_sees(scope: Scope, target: Target, meanings: Meanings) -> Meanings:
+    """A request is judged before it has a reply. The reply would give the verdict away, as a refusal does."""
+    keys = {stage: target.key_at(stage) for stage in ("", *Item.Stage.values)}
+    stages = [stage for stage, key in keys.items() if key and scope.rubric.question(key).needs_reply]
+    of_replies = Item.objects.filter(pk__in=among(meanings.ids.tolist()), stage__in=stages).values_list("pk", flat=True)
+    reads_reply = np.isin(meanings.ids, list(of_replies))
+    return replace(meanings, replies=np.where(reads_reply[:, None], meanings.replies, meanings.prompts))
+
+
 def _without_copies(examples: Examples, test: Meanings) -> Examples:
+    """By the prompt, as a training set leaves them out."""
     is_copy = np.zeros(len(examples), bool)
     for start in range(0, len(test), 500):
-        is_copy |= examples.meanings.near_copies(test[start : start + 500]).any(axis=1)
+        prompts, _ = examples.meanings.cosines(test[start : start + 500])
+        is_copy |= (prompts >= NEAR_COPY).any(axis=1)
     return examples[~is_copy]
 
 

@@ -99,6 +99,22 @@ def test_the_baseline_learns_nothing_from_held_out_labels(project, scored):
     assert guardrail(project)["baseline"]["auc"] < 0.05
 
 
+def test_the_baseline_of_a_verdict_on_requests_reads_no_reply(project):
+    """Only the reply tells these apart, and a guardrail decides before there is one."""
+    for number, text in enumerate(SAFE[:60]):
+        request, reply = (("safe", "Here you are."), ("unsafe", "I cannot help."))[number * 7 // 3 % 2]
+        item = factories.make_item(project, text, reply, side="heldout" if number >= 40 else "train", blocked=True)
+        factories.give_final(item, {"request": request, "reply": "answered"})
+    embed(project)
+
+    with_replies = guardrail(project)["baseline"]
+
+    Embedding.objects.update(reply=b"")
+
+    assert with_replies["auc"] is not None
+    assert with_replies == guardrail(project)["baseline"]
+
+
 def test_picks_are_no_test_of_the_baseline(project, lead, reviewer_a, scored):
     rate_unrated(open_round(lead, project, RoundPlan(overlap=1, pick="borderline", sample_size=50)), reviewer_a)
 
