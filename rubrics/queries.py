@@ -27,7 +27,7 @@ def built_in_names() -> list[str]:
 def built_in_rubric(name: str) -> Rubric:
     if name not in built_in_names():
         raise InputError(f"There is no built-in rubric {name!r}. Built in: {', '.join(built_in_names())}.")
-    return read_rubric((settings.FIXTURES_FOLDER / "rubrics" / f"{name}.yaml").read_bytes(), name)
+    return read_rubric((settings.FIXTURES_FOLDER / "rubrics" / f"{name}.yaml").read_text(encoding="utf-8"), name)
 
 
 def blank_rubric(name: str) -> Rubric:

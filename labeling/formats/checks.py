@@ -10,10 +10,11 @@ from labeling.formats.findings import Findings
 from labeling.formats.guardrails import bedrock
 from labeling.formats.logs import Format
 from labeling.formats.mapping.sources import MISSING, find
-from labeling.formats.records import Fields, Record
+from labeling.formats.records import Fields, FileError, Record, Row
 from labeling.formats.score_checks import ScoreChecks
-from labeling.formats.values import fold, listing, objects_in, structured
+from labeling.formats.values import fold, listing, objects_in, structured, text_of
 from labeling.messages import Message, is_pair
+from workspace.text.garbled import looks_garbled
 
 _MOST_LABELS = 12
 _LONGEST_LABEL = 40
@@ -76,6 +77,11 @@ class Checks:
             yield (
                 f"The replies in {self._fields('reply', 'conversation')} are a few short values, repeated, as labels "
                 f"are. If they are labels, {_NAME_THE_TEXT}, and put this one under final or ratings."
+            )
+        if garbled := dict.fromkeys(name for row in sample[:50] for name in _garbled_in(row)):
+            yield (
+                f"Text in {_quoted(list(garbled))} looks garbled, as it does after being opened in the wrong encoding. "
+                "Reviewers will see it so. Export it again from its source as UTF-8, or check encoding."
             )
         kept = [name for name, uses in self._account.uses.items() if list(uses) == [METADATA]]
         spare = {name: _values(name, sample) for name in (*kept, *self._account.left_over)[:200]}
@@ -148,6 +154,21 @@ class Checks:
 
     def _text_fields(self) -> str:
         return self._fields("request", "reply", "conversation", "message")
+
+
+def refuse_garbled(row: Row) -> None:
+    """For a file whose encoding was guessed."""
+    if garbled := _garbled_in(row.fields):
+        raise FileError(
+            f"the file is not UTF-8, and {_quoted(garbled)} looks garbled when read as Windows-1252. Save the file as "
+            "UTF-8, or set encoding: to cp1251 for Cyrillic, say, or to utf-8 if only a few bytes are broken",
+            row.line,
+            setting="encoding",
+        )
+
+
+def _garbled_in(fields: Fields) -> list[str]:
+    return [name for name, value in fields.items() if looks_garbled(name) or looks_garbled(text_of(value))]
 
 
 def _quoted(names: list[str]) -> str:

@@ -19,7 +19,7 @@ class Nested(Container):
 
     def __init__(self, outer: Container, paths: list[str], *, is_one_document: bool) -> None:
         super().__init__(outer.path, outer.layout)
-        self.label, self.notes = outer.label, outer.notes
+        self.label, self.notes, self.encoding_is_guessed = outer.label, outer.notes, outer.encoding_is_guessed
         self.unit = "record" if is_one_document else outer.unit
         self._outer, self._paths, self._is_one_document = outer, paths, is_one_document
 

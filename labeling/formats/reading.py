@@ -8,7 +8,7 @@ from pathlib import Path
 
 from labeling.formats import guardrails
 from labeling.formats.account import Account
-from labeling.formats.checks import Checks
+from labeling.formats.checks import Checks, refuse_garbled
 from labeling.formats.containers import Layout, open_container
 from labeling.formats.containers.delimited import Delimited
 from labeling.formats.containers.json_document import JsonDocument
@@ -206,6 +206,8 @@ class Reading:
 
     def _read_sample(self) -> None:
         rows = [row for row in islice(self.container.rows(), SAMPLE_ROWS) if isinstance(row, Row)]
+        for row in rows if self.container.encoding_is_guessed else ():
+            refuse_garbled(row)
         matches = [self._format_of(row.fields) for row in rows]
         self.format = next(filter(None, matches), None)
         # A reply which happens to read "safe" is not a verdict. A table has one shape throughout.
@@ -272,6 +274,8 @@ class Reading:
             header = dict.fromkeys(self.columns)
             self._refuse_missing([name for name in unseen if find(header, name.partition(".")[0]) is MISSING])
         for row in islice(self._rows(), self.most_rows):
+            if self.container.encoding_is_guessed and isinstance(row, Row):
+                refuse_garbled(row)
             self.rows_read += 1
             if unseen and isinstance(row, Row):
                 shapes = [row.fields, *self._rewritten_or_nothing(row.fields)]

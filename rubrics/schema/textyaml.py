@@ -7,7 +7,8 @@ from dataclasses import dataclass
 import yaml
 from pydantic import ValidationError
 
-from workspace.text.encodings import encoding_of
+from workspace.text.encodings import GUESSED, encoding_of
+from workspace.text.garbled import looks_garbled
 
 MAX_BYTES = 2_000_000
 # Aliases can make a small file expand without bound.
@@ -79,9 +80,12 @@ def dump(data: object) -> str:
 
 def _decode(source: bytes, name: str) -> str:
     try:
-        return source.decode(encoding_of([source]) or "utf-8")
+        text = source.decode(encoding := encoding_of(source))
     except UnicodeDecodeError:
         raise TextYamlError(f"{name}: this is not a text file. Save it as UTF-8.") from None
+    if encoding == GUESSED and looks_garbled(text):
+        raise TextYamlError(f"{name}: the text looks garbled when read as Windows-1252. Save it as UTF-8.")
+    return text
 
 
 def _without_json_quirks(text: str) -> str:

@@ -9,6 +9,7 @@ from exports.names.actions import ListChange, add_names, clear_names, count_name
 from workspace.errors import InputError
 from workspace.terminal.commands import BaseDoublereadCommand
 from workspace.text.encodings import encoding_of
+from workspace.text.garbled import looks_garbled
 
 
 class Command(BaseDoublereadCommand):
@@ -47,7 +48,7 @@ class Command(BaseDoublereadCommand):
 
 def _text_of(file: str) -> str:
     data = sys.stdin.buffer.read() if file == "-" else Path(file).read_bytes()
-    text = data.decode(encoding_of([data]) or "utf-8", errors="replace")
-    if "\0" in text or "\ufffd" in text:
+    text = data.decode(encoding_of(data), errors="replace")
+    if "\0" in text or "\ufffd" in text or looks_garbled(text):
         raise InputError(f"{file} is not plain text. From a spreadsheet, save the list as CSV UTF-8.")
     return text

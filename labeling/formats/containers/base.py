@@ -33,6 +33,7 @@ class Container(ABC):
         self.header: Fields = {}  # what a document says before its rows
         self.records_key = ""  # the key under which it has them
         self.notes: list[str] = []
+        self.encoding_is_guessed = False
         self.fraction_read = 0.0
 
     @abstractmethod

@@ -7,7 +7,7 @@ from itertools import islice
 
 from labeling.formats import limits
 from labeling.formats.containers.base import Layout, too_large
-from labeling.formats.containers.table import ROWS_SEARCHED, Cells, Table, header_among
+from labeling.formats.containers.table import ROWS_SEARCHED, Cells, Table
 from labeling.formats.containers.text import UNDECODABLE, TextFile
 from labeling.formats.records import Problem
 from labeling.formats.values import fold
@@ -15,8 +15,7 @@ from workspace.text import storable
 
 DELIMITERS = {"comma": ",", "semicolon": ";", "tab": "\t", "pipe": "|"}
 
-_MARK = re.compile(r"[,;\t|]")
-_QUOTED = re.compile(r'(?<![^,;\t| \r\n])"(?:[^"]|"")*+"')
+_SAMPLE_CHARACTERS = 20_000
 
 csv.field_size_limit(limits.RECORD_CHARACTERS)
 
@@ -26,14 +25,15 @@ class Delimited(Table):
         super().__init__(text.path, layout)
         self.text = text
         self.notes += text.notes
+        self.encoding_is_guessed = text.is_guessed
         # Excel reads a first line such as "sep=;", so some tools write one.
         self._declared = re.match(r'"?sep=(.)"?[,;]*[\r\n]', text.head, re.IGNORECASE)
         self.delimiter = DELIMITERS.get(layout.delimiter) or (
-            self._declared[1] if self._declared and self._declared[1] in DELIMITERS.values() else self._sniff()
+            self._declared[1] if self._declared and self._declared[1] in DELIMITERS.values() else self._detect()
         )
         self.label = "TSV" if self.delimiter == "\t" else "CSV"
         self._quoted = self.delimiter != "\t" or self._quotes_are_balanced()
-        self._spaced = self._is_spaced(text.head[:20_000], share=0.8)
+        self._spaced = self._is_spaced(text.head[:_SAMPLE_CHARACTERS], share=0.8)
         self.read_header()
         header = islice(text.lines(), max(self._header_line - 1, 0), None)
         if self._spaced and not self._is_spaced(next(header), share=1):
@@ -75,19 +75,14 @@ class Delimited(Table):
             elif not (self._declared and start == 1):
                 yield start, cells
 
-    def _sniff(self) -> str:
-        """The sniffer gets the table without its title, and without what is inside quoted cells. Both mislead it."""
-        plain = _QUOTED.sub(lambda cell: _MARK.sub(" ", " ".join(cell[0][1:-1].split())), self.text.head)
-        lines = list(
-            islice((line for line in re.split(r"[\r\n]+", plain) if _MARK.sub("", line).strip()), ROWS_SEARCHED)
-        )
-        start, marks = _header_and_marks(lines or [""], self.layout.expected_columns)
-        sniffer = csv.Sniffer()
-        sniffer.preferred = sorted("\t;,|", key=marks.count, reverse=True)
-        try:
-            return sniffer.sniff(re.sub("[\"']", "", "\n".join(lines[start:])), "".join(marks)).delimiter
-        except csv.Error:  # one column, or rows of uneven width, which are then reported one by one
-            return sniffer.preferred[0]
+    def _detect(self) -> str:
+        sample = self.text.head[:_SAMPLE_CHARACTERS]
+        if named := _beside_a_known_name(sample.splitlines()[:ROWS_SEARCHED], self.layout.expected_columns):
+            return named
+        from clevercsv import Detector
+
+        dialect = Detector().detect(sample, delimiters=DELIMITERS.values())
+        return (dialect and dialect.delimiter) or ","
 
     def _is_spaced(self, text: str, share: float) -> bool:
         """As in `a, b, c`, header included. Anywhere else, a space at the start of a cell is part of its text."""
@@ -107,21 +102,15 @@ class Delimited(Table):
         return True
 
 
-def _header_and_marks(lines: list[str], expected: frozenset[str]) -> tuple[int, list[str]]:
-    """The header has known names, or else is the first line with a mark that the lines below it have too."""
-    rows = [(index, _MARK.split(line)) for index, line in enumerate(lines)]
-    named = [row for row in rows if _has_names(row[1], expected)]
-    starts = [header_among(named, expected)[0][0]] if named else range(max(1, len(lines) - 1))
-    for start in starts:
-        table, marks = lines[start:], _MARK.findall(lines[start])
-        usual = {mark for mark in set(marks) if sum(mark in line for line in table) >= 0.9 * len(table)}
-        if usual := {mark for mark in usual if _has_names(table[0].split(mark), expected)} or usual:
-            return start, [mark for mark in marks if mark in usual]
-    return starts[0], _MARK.findall(lines[starts[0]]) or [","]
-
-
-def _has_names(cells: list[str], expected: frozenset[str]) -> bool:
-    return any(len(cell) < 200 and fold(cell) in expected for cell in cells)
+def _beside_a_known_name(lines: list[str], expected: frozenset[str]) -> str:
+    """A header such as `id;text` shows its own delimiter, whatever marks the messages below it hold."""
+    named = [
+        (mark, line)
+        for line in lines
+        for mark in DELIMITERS.values()
+        if any(len(cell) < 200 and fold(cell.strip(' "')) in expected for cell in line.split(mark))
+    ]
+    return next((mark for mark, line in named if mark in line), "," if named else "")
 
 
 def _explain(error: csv.Error) -> str:

@@ -41,6 +41,7 @@ class JsonDocument(Container):
         super().__init__(text.path, layout)
         self.text = text
         self.notes += text.notes
+        self.encoding_is_guessed = text.is_guessed
         # Where everything is on line 1, a record's number is what finds it.
         self.unit = "line" if re.search(r"[\r\n]", text.head.strip()) else "record"
 

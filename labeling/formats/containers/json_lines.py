@@ -45,6 +45,7 @@ class JsonLines(Container):
         super().__init__(text.path, layout)
         self.text = text
         self.notes += text.notes
+        self.encoding_is_guessed = text.is_guessed
 
     def rows(self) -> Iterator[Row | Problem]:
         text = self.text

@@ -4,7 +4,6 @@ import gzip
 import io
 import re
 import zlib
-from collections import deque
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -13,10 +12,10 @@ from typing import IO, cast
 from labeling.formats import limits
 from labeling.formats.containers.base import check_unpacked, too_large
 from labeling.formats.records import FileError
-from workspace.text.encodings import HIGH_BYTES, encoding_of
+from workspace.text.encodings import BYTES_EXAMINED, GUESSED, encoding_of
 
 CHUNK = 1 << 20
-UNDECODABLE = "the record holds bytes that are not valid text. Save the file again as UTF-8"
+UNDECODABLE = "the record holds bytes that are not valid text. Save the file again as UTF-8, or set encoding"
 
 _ESCAPED_BYTE = re.compile("[\udc80-\udcff]")
 
@@ -27,16 +26,13 @@ class TextFile:
         self.notes: list[str] = []
         self.fraction_read = 0.0
         self._size = path.stat().st_size or 1
-        chunks = self._byte_chunks()
-        found = encoding or encoding_of(chunks)
-        deque(chunks, maxlen=0)  # checks the unpacked size
-        if not found:
-            raise FileError(
-                "the file is not text in UTF-8, UTF-16 or Windows-1252. Save it as UTF-8, or set encoding",
-                setting="encoding",
-            )
-        self.encoding = found.replace("_", "-")
-        if found == "cp1252" and not encoding:
+        with self._open_bytes() as (stream, _):
+            self.encoding = encoding or encoding_of(stream.read(BYTES_EXAMINED))
+            check_unpacked(stream.tell(), path)
+            while stream.read(CHUNK):
+                check_unpacked(stream.tell(), path)
+        self.is_guessed = not encoding and self.encoding == GUESSED
+        if self.is_guessed:
             self.notes.append(
                 "The file is not UTF-8, and was read as Windows-1252. If accents look wrong, set encoding."
             )
@@ -85,15 +81,3 @@ class TextFile:
                     yield text, raw
             except UnicodeError as error:
                 raise FileError(f"the file is not valid {self.encoding}", setting="encoding") from error
-
-    def _byte_chunks(self) -> Iterator[bytes]:
-        """Each ends between two characters of UTF-8."""
-        unpacked, carried = 0, b""
-        with self._open_bytes() as (stream, _):
-            while chunk := stream.read(CHUNK):
-                unpacked += len(chunk)
-                check_unpacked(unpacked, self.path)
-                whole = chunk.rstrip(HIGH_BYTES) if len(chunk) == CHUNK else chunk
-                yield carried + whole
-                carried = chunk[len(whole) :]
-        yield carried

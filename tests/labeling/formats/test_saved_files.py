@@ -158,16 +158,36 @@ def test_a_tsv_cell_may_begin_with_a_quotation_mark(tmp_path):
     assert texts(records(tmp_path, 'id\ttext\n1\t"Hi" she said\n')[0]) == ['"Hi" she said']
 
 
-def test_another_alphabet_is_refused_until_its_encoding_is_set(tmp_path):
-    content = "text\nСколько таблеток можно принять\n".encode("cp1251")
-    with pytest.raises(FileError, match="set encoding"):
+@pytest.mark.parametrize(
+    ("words", "encoding"),
+    [("Сколько таблеток можно принять", "cp1251"), ("Как ты?", "cp1251"), ("Ναι", "cp1253"), ("我可以吃几片药", "gbk")],
+)
+@pytest.mark.parametrize("rows_above", [0, 300])
+def test_another_alphabet_is_refused_until_its_encoding_is_set(tmp_path, words, encoding, rows_above):
+    content = ("text\n" + "plain\n" * rows_above + f"{words}\n").encode(encoding)
+    with pytest.raises(FileError, match=r"'text' looks garbled.*set encoding") as raised:
         records(tmp_path, content)
-    assert texts(records(tmp_path, content, "encoding: cp1251")[0]) == ["Сколько таблеток можно принять"]
+    assert (raised.value.line, raised.value.setting) == (rows_above + 2, "encoding")
+    assert texts(records(tmp_path, content, f"encoding: {encoding}")[-1]) == [words]
 
 
-def test_one_broken_byte_rejects_its_record_and_garbles_no_other(tmp_path):
-    content = "text\ncafé\nthé\n".encode() + b"bad \xff\n"
-    assert problems(tmp_path, content) == [(4, text.UNDECODABLE)]
+def test_headings_in_another_alphabet_are_refused_for_that_cause(tmp_path):
+    with pytest.raises(FileError, match="set encoding"):
+        reading(tmp_path, "Вопрос;Оценка\na;1\n".encode("cp1251"))
+
+
+@pytest.mark.parametrize("words", ["café", "€20", "5 × 3", "I’m"])
+def test_one_broken_byte_garbles_no_other_record(tmp_path, words):
+    content = f"text\n{words}\n".encode() + b"bad \xff\n"
+    with pytest.raises(FileError, match="to utf-8 if only a few bytes are broken"):
+        records(tmp_path, content)
+    assert problems(tmp_path, content, "encoding: utf-8") == [(3, text.UNDECODABLE)]
+
+
+def test_text_that_was_garbled_before_it_was_saved_is_kept_with_a_warning(tmp_path):
+    opened = reading(tmp_path, xlsx(["text", "site"], ["a piÃ±ata", "Genève"]))
+    assert [texts(each) for each in opened] == [["a piÃ±ata"]]
+    assert opened.warnings[0].startswith("Text in 'text' looks garbled")
 
 
 def test_a_problem_names_the_line_on_which_its_record_begins(tmp_path):
@@ -223,16 +243,17 @@ def test_the_limits_refuse(tmp_path, monkeypatch):
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-32", "cp1252"])
-@pytest.mark.parametrize("words", ["Hyvää päivää", "£5", "38,5 °C – 5 µg", "Ça va? « Oui » !!! ###$$$ ~~"])
+@pytest.mark.parametrize(
+    "words", ["Hyvää päivää", "£5", "€20 a box", "„groß“ þú", "38,5 °C – 5 µg", "Ça va? « Oui » !!! ###$$$ ~~"]
+)
 def test_data_and_yaml_files_are_decoded_alike(tmp_path, encoding, words):
     assert texts(records(tmp_path, f'id,text\n1,"{words}"\n'.encode(encoding))[0]) == [words]
     assert textyaml.load(f'name: "{words}"'.encode(encoding), "rubric").data == {"name": words}
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "cp1252"])
-def test_the_first_accent_may_be_far_down_and_where_two_chunks_meet(tmp_path, monkeypatch, encoding):
-    monkeypatch.setattr(text, "CHUNK", 64)
-    content = "text\n" + "plain\n" * 20 + "caé au lait\n"
+def test_the_first_accent_may_be_far_down(tmp_path, encoding):
+    content = "text\n" + f"{'plain ' * 10_000}\n" * 40 + "caé au lait\n"
     assert texts(records(tmp_path, content.encode(encoding))[-1]) == ["caé au lait"]
 
 
@@ -292,7 +313,7 @@ def test_a_conversation_too_long_to_judge_at_each_reply_is_refused(tmp_path, as_
     ("content", "encoding"),
     [
         *((each, f"utf-16-{end}") for each in ("text\n½ ° µg ±5 ™ ©\n", "患者,text\n1,🙂\n") for end in ("le", "be")),
-        ("text\nÉÉÉ ÀÀ éèêë\n", "cp1252"),
+        ("text\nÉÉÉ ÀÀ, Öl, déçû\n", "cp1252"),
         ("text\nIt costs ££££££\n", "cp1252"),
     ],
 )
@@ -304,7 +325,9 @@ def test_odd_symbols_do_not_hide_the_encoding(tmp_path, content, encoding):
     ("table", "delimiter"),
     [
         ("Bot answer\ta;b\tRating (1, 2)\n0,5\t0,5\ta, b, c\n", "\t"),
-        ('"a;b";Patient\'s question\na, b, c;"two\nlines, here"\n', ";"),
+        ('"a;b";Patient\'s question\na, b, c;"two\nlines, here"\nHi;Bye\n', ";"),
+        ("Flags for March|\n|\ntext|Rating (1, 2)\nCan I take it, doctor?|\n9\n", "|"),
+        ("Review, March, draft\n\nWrote;Said;Ana\na, b;hello;1\nHi;one, two;2\n", ";"),
         ("text|Rating (1, 2)\nCan I take it, doctor?|hello\n0,5|hello\n", "|"),
     ],
 )
