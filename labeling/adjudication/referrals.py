@@ -14,6 +14,7 @@ from labeling.helpers.clock import changing_labels
 from labeling.helpers.values import chosen
 from labeling.models import Dispute, FinalLabel, Item, Referral, Round
 from labeling.rounds.filling import add_to_round
+from labeling.rounds.places import places_on
 from labeling.rounds.plan import possible_reviewers
 from labeling.settlement.actions import reopen_for_adjudication, settle, withdraw_labels
 from rubrics.models import RubricVersion
@@ -119,11 +120,17 @@ def _with_dependents(rubric: Rubric, keys: Collection[str]) -> list[str]:
 
 def _reviewers_for(item: Item) -> int:
     """As many as the item had, as far as there are people who have not seen the answers."""
-    blind = possible_reviewers(item.project).exclude(pk__in=item.disclosures.values("user")).count()
+    blind = possible_reviewers(item.project).exclude(pk__in=item.disclosures.values("user"))
     if not blind:
         raise ConflictError("Every reviewer has seen this item's answers, so nobody could rate it afresh.")
     latest = item.round_items.filter(is_gold=False).exclude(round__kind=Round.Kind.PRACTICE).order_by("pk").last()
-    return max(1, min(blind, latest.overlap if latest else 2))
+    overlap = max(1, min(len(blind), latest.overlap if latest else 2))
+    able = {each: blind.filter(reviewer_groups=each.group).count() for each in places_on(item)}
+    if lacking := next((each.group for each, people in able.items() if not people), None):
+        raise ConflictError(f"This item needs someone of {lacking}, and none of them could rate it afresh.")
+    if any(people < min(each.places, overlap) for each, people in able.items()):
+        return min(overlap, sum(min(each.places, people) for each, people in able.items()))
+    return overlap
 
 
 def _round_for(actor: User, item: Item, version: RubricVersion, overlap: int) -> Round:

@@ -4,6 +4,7 @@ from labeling.groups.queries import name_of, possible_members
 from labeling.helpers.clock import changing_labels
 from labeling.helpers.groups import deciding_groups
 from labeling.models import DecidingGroup, ReviewerGroup, Round
+from labeling.rounds.places import places_in
 from rubrics.queries import current_version
 from workspace.access import Permission, require
 from workspace.audit.actions import audit
@@ -42,8 +43,9 @@ def remove_group(actor: User, group: ReviewerGroup) -> None:
         group.decides.exclude(question__in=deciding_groups(group.project)).delete()
         if decided := group.decides.first():
             raise ConflictError(f"{group} decides {decided.question}. Change that first.")
-        if kept := group.kept_places.exclude(round__state=Round.State.CLOSED).first():
-            raise ConflictError(f"{kept.round} keeps places for {group}. Close it first.")
+        for round in group.project.rounds.filter(keeps_places=True).exclude(state=Round.State.CLOSED):
+            if places_in(round).filter(group=group).exists():
+                raise ConflictError(f"{round} keeps places for {group}. Close it first.")
         audit(actor, "group.removed", group.project, group, name=group.name)
         group.delete()
 

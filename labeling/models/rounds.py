@@ -146,6 +146,8 @@ class RoundItem(models.Model):
     is_gold = models.BooleanField(default=False)
     # The number of the item on which the round asks about this one's request.
     request_from = models.BigIntegerField(null=True)
+    # The number of an earlier round, whose places for groups came with the item.
+    places_from = models.BigIntegerField(null=True)
     # Set once the learner has weighed a lone rating: whether it asked for more.
     is_doubted = models.BooleanField(null=True)
 

@@ -42,18 +42,19 @@ RATABLE = """(
 ) > 0"""
 _CATEGORY = "(SELECT category FROM labeling_item WHERE id = s.item_id)"
 _MEMBERS = "SELECT user_id FROM labeling_reviewergroup_members WHERE reviewergroup_id = kept.group_id"
-# Every free place is kept for a group that this reviewer is not in.
+_KEEPER = "coalesce(s.places_from, r.id)"
+# Every free place is kept for a group, and none for this reviewer's. Where places are too few, the first come first.
 KEPT_FOR_OTHERS = f"""(r.keeps_places AND s.places - s.taken <= (
-    SELECT coalesce(sum(CASE WHEN lacking > 0 THEN lacking ELSE 0 END), 0) FROM (
-        SELECT kept.places - (
+    SELECT CASE WHEN max(is_mine) = 0 THEN sum(lacking) ELSE 0 END FROM (
+        SELECT CASE WHEN %(me)s IN ({_MEMBERS}) THEN 1 ELSE 0 END AS is_mine, kept.places - (
             SELECT count(*) FROM labeling_claim held
             WHERE held.round_item_id = s.id AND held.state IN ('live', 'rated') AND held.reviewer_id IN ({_MEMBERS})
         ) AS lacking
         FROM labeling_keptplaces kept
-        WHERE kept.round_id = r.id AND %(me)s NOT IN ({_MEMBERS}) AND kept.category = coalesce((
-            SELECT max(category) FROM labeling_keptplaces WHERE round_id = r.id AND category = {_CATEGORY}
+        WHERE kept.round_id = {_KEEPER} AND kept.category = coalesce((
+            SELECT max(category) FROM labeling_keptplaces WHERE round_id = {_KEEPER} AND category = {_CATEGORY}
         ), '')
-    ) wanted
+    ) wanted WHERE lacking > 0
 ))"""
 
 _RESUME = """coalesce((

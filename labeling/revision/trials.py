@@ -9,6 +9,7 @@ from labeling.revision.meanings import changed_questions, unused_meaning
 from labeling.revision.publishing import current_draft
 from labeling.rounds.actions import close_round, open_round
 from labeling.rounds.lending import CAN_BE_LENT, lend_to_trials
+from labeling.rounds.places import inherit_places
 from labeling.rounds.plan import RoundPlan
 from rubrics.models import RubricVersion
 from rubrics.queries import current_version
@@ -77,6 +78,7 @@ def start_trial(
             )
             round = open_round(actor, project, plan, items=pool)
             round.round_items.update(priority=priority)
+            inherit_places(round, list(round.round_items.values_list("item", flat=True)))
             return round
 
         pool, before = fresh_items(project), None

@@ -7,6 +7,7 @@ from labeling.helpers.clock import changing_labels
 from labeling.ledger.questions import ask_only_what_is_new
 from labeling.messages import stable_fraction
 from labeling.models import Round, RoundItem, Stratum
+from labeling.rounds.places import inherit_places
 from labeling.rounds.requests import ask_each_request_once
 from labeling.settlement.actions import mark_in_review
 from workspace.db import GrowingTables, among, batched, execute, insert_rows, let_others_write
@@ -77,5 +78,8 @@ def _insert(
     asked = json.dumps(list(questions)) if questions else None
     shared = (round.pk, stratum and stratum.pk, asked, places, places, 0, 0, priority, is_gold)
     insert_rows(RoundItem, _FIELDS, [(item_id, queue_position(round, item_id), *shared) for item_id in new])
+    # Nobody planned a round that takes items back or ahead of the line, so it has no places for groups of its own.
+    if priority or round.kind in (Round.Kind.RELABEL, Round.Kind.SENT_BACK):
+        inherit_places(round, new)
     search_afresh(round)
     return new

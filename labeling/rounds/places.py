@@ -1,15 +1,19 @@
 """Places that a round keeps for groups: a mix on every item, or some categories for one group alone."""
 
-from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Collection, Mapping, Sequence
 from itertools import combinations
+
+from django.db.models import BigIntegerField, F, Q, QuerySet
+from django.db.models.functions import Coalesce
 
 from labeling.helpers.categories import categories_of
 from labeling.helpers.groups import group_named
-from labeling.models import KeptPlaces, ReviewerGroup, Round
+from labeling.models import Item, KeptPlaces, ReviewerGroup, Round, RoundItem
 from workspace.access import REVIEWING_ROLES
+from workspace.db import among
 from workspace.errors import InputError
-from workspace.models import User
+from workspace.models import Project, User
 
 
 def places_to_keep(
@@ -41,12 +45,49 @@ def places_to_keep(
     return kept
 
 
+def inherit_places(round: Round, item_ids: Collection[int]) -> None:
+    """For items that a round takes up from another. Each keeps the places for groups that it had there."""
+    inherited = defaultdict(list)
+    for item_id, keeper in _keepers(round.project, item_ids, besides=round).items():
+        inherited[keeper].append(item_id)
+    for keeper, ids in inherited.items():
+        round.round_items.filter(item__in=among(ids)).update(places_from=keeper)
+    if inherited:
+        round.keeps_places = True
+        round.save(update_fields=["keeps_places"])
+
+
+def places_on(item: Item) -> list[KeptPlaces]:
+    """Those that it would take along to another round."""
+    keeper = _keepers(item.project, [item.pk]).values()
+    kept = list(KeptPlaces.objects.filter(round__in=keeper, category__in=["", item.category]).select_related("group"))
+    return [each for each in kept if each.category] or kept
+
+
+def places_in(round: Round) -> QuerySet[KeptPlaces]:
+    """Its own, and those that came with its unfinished items."""
+    if not round.keeps_places:
+        return KeptPlaces.objects.none()
+    if (own := round.kept_places.all()).exists():
+        return own
+    seats = round.round_items.filter(places_from__isnull=False, rated__lt=F("places"))
+    came = Q(pk__in=[])
+    for keeper, category in seats.values_list("places_from", "item__category").distinct():
+        routed = KeptPlaces.objects.filter(round=keeper, category=category).exists()
+        came |= Q(round=keeper, category=category if routed else "")
+    return KeptPlaces.objects.filter(came)
+
+
+def places_in_words(round: Round) -> list[str]:
+    return list(dict.fromkeys(map(str, places_in(round).select_related("group").order_by("pk"))))
+
+
 def shortfalls(round: Round) -> list[str]:
     """Where a running round keeps more places for a group than it has people, as after someone has left."""
     if not round.keeps_places or round.state == Round.State.CLOSED:
         return []
     named, found = list(round.reviewers.all()), []
-    for each in round.kept_places.select_related("group__project"):
+    for each in places_in(round).select_related("group__project"):
         if (people := _people(each.group, named)) < (needed := min(each.places, round.overlap)):
             found.append(
                 f"This round needs {needed} of {each.group} on an item, and {people} of them can review in it. "
@@ -61,6 +102,21 @@ def mix_of(round: Round) -> list[str]:
 
 def category_groups_of(round: Round) -> dict[str, str]:
     return dict(round.kept_places.exclude(category="").values_list("category", "group__name"))
+
+
+def _keepers(project: Project, item_ids: Collection[int], besides: Round | None = None) -> dict[int, int]:
+    """By item, the round whose places for groups applied when it was last put up for a label, if any did."""
+    keepers = set(KeptPlaces.objects.filter(group__project=project).values_list("round", flat=True))
+    if not keepers:
+        return {}
+    aside = [Round.Kind.IMPORTED, Round.Kind.PRACTICE, Round.Kind.TRIAL]
+    seats = RoundItem.objects.filter(item__in=among(item_ids), is_gold=False).exclude(round__kind__in=aside)
+    latest = dict(
+        seats.exclude(round=besides)
+        .order_by("pk")
+        .values_list("item", Coalesce("places_from", "round_id", output_field=BigIntegerField()))
+    )
+    return {item_id: keeper for item_id, keeper in latest.items() if keeper in keepers}
 
 
 def _people(group: ReviewerGroup, named: Sequence[User]) -> int:

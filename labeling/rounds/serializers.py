@@ -9,7 +9,7 @@ from rest_framework import serializers
 from labeling.items.schema import FiltersField
 from labeling.models import Round, Stratum
 from labeling.rounds.pace import forecast
-from labeling.rounds.places import shortfalls
+from labeling.rounds.places import places_in_words, shortfalls
 from labeling.rounds.plan import MAX_OVERLAP, MAX_SAMPLE, MAX_SEED
 from labeling.rounds.queries import progress_of
 
@@ -55,7 +55,7 @@ class RoundSerializer(serializers.ModelSerializer[Round]):
         ]
 
     def get_kept_places(self, round: Round) -> list[str]:
-        return [str(each) for each in round.kept_places.all()] if round.keeps_places else []
+        return places_in_words(round)
 
     def get_shortfalls(self, round: Round) -> list[str]:
         return shortfalls(round) if self.context["progress"][round.pk].ratings_left else []

@@ -14,7 +14,7 @@ from labeling.rounds.appeals import is_for_appeals
 from labeling.rounds.cost import Split, estimate, hours_for, in_words, margin_in_words
 from labeling.rounds.forms import PREFILLED, ChangeForm, RoundForm, as_fields
 from labeling.rounds.pace import forecast
-from labeling.rounds.places import shortfalls
+from labeling.rounds.places import places_in_words, shortfalls
 from labeling.rounds.plan import RoundPlan, build_round, possible_reviewers
 from labeling.settlement.queries import COUNT_LIMIT
 from workspace.access import Permission
@@ -91,6 +91,7 @@ def round_page(request: PageRequest, project: Project, round_id: int) -> HttpRes
         "disputed": queries.disputes_in(round),
         "count_limit": COUNT_LIMIT,
         "forecast": forecast(round, progress.ratings_left),
+        "kept_places": places_in_words(round),
         "shortfalls": shortfalls(round) if progress.ratings_left else [],
         "broken": queries.broken_in(round),
         "second_readings": round.round_items.filter(is_doubted=True).count() if round.second_share else 0,

@@ -26,15 +26,6 @@ from workspace.errors import ConflictError, InputError
 from workspace.members.actions import remove_member
 
 
-@pytest.fixture
-def panel(project, lead):
-    """Two nurses and two pharmacists, by name."""
-    people = {name: factories.make_member(project, "reviewer", name) for name in ("n1", "n2", "p1", "p2")}
-    set_group(lead, project, "Nurses", [people["n1"], people["n2"]])
-    set_group(lead, project, "Pharmacists", [people["p1"], people["p2"]])
-    return people
-
-
 def rate_table(project, panel, rows):
     """A row has a letter for each of n1, n2, p1 and p2: safe, unsafe, or a dot for no rating."""
     for row in rows:
