@@ -9,7 +9,7 @@ from labeling.adjudication.actions import (
     checked_reason,
     refresh_ambiguity,
 )
-from labeling.helpers.blindness import disclose
+from labeling.helpers.blindness import bar_readers_of_the_request, disclose
 from labeling.helpers.clock import changing_labels
 from labeling.helpers.values import chosen
 from labeling.models import Dispute, FinalLabel, Item, Referral, Round
@@ -50,6 +50,8 @@ def send_back(
         if _confirms_a_never_event(item, version.rubric, keys):
             raise ConflictError("Only a decision can undo a confirmed never-event. Reopen or overrule it.")
         disclose(actor, project, Item.objects.filter(pk=item.pk))
+        if not all(version.rubric.question(key).needs_reply for key in keys):
+            bar_readers_of_the_request(project, item)
         overlap = _reviewers_for(item)
         for key in keys:
             withdraw_labels([item.pk], key)

@@ -3,11 +3,8 @@
 from django.db import transaction
 from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.shortcuts import get_object_or_404
-from django.utils import timezone
 
-from labeling.helpers.blindness import disclose, on_offer
-from labeling.helpers.claims import release_claims
-from labeling.helpers.clock import changing_labels
+from labeling.helpers.blindness import disclose, disclose_words, on_offer
 from labeling.models import Claim, Disclosure, Item, Mention, Post, Rating
 from workspace.access import Permission, can, require
 from workspace.models import Project, User
@@ -44,10 +41,7 @@ def give_up_rating(user: User, item: Item) -> None:
         return
     with transaction.atomic():
         disclose(user, item.project, Item.objects.filter(pk=item.pk))
-        Disclosure.objects.update_or_create(user=user, item=item, defaults={"seen_at": timezone.now()})
-    if (held := Claim.objects.filter(reviewer=user, round_item__item=item, state=Claim.State.LIVE)).exists():
-        with changing_labels(item.project):
-            release_claims(held)
+        disclose_words(user, item)
 
 
 def item_or_404(user: User, project: Project, number: int) -> Item:

@@ -17,7 +17,8 @@ MOST_LISTED = 200
 def why_hidden(viewer: User, item: Item) -> str:
     """Why the viewer must ask before they see the thread and the answers. Empty if they need not."""
     if not readable(viewer, item.project).filter(pk=item.pk).exists():
-        return "You could still rate this item, so what others think of it stays hidden."
+        sibling = ", or one with the same request" if item.project.request_once else ""
+        return f"You could still rate this item{sibling}, so what others think of it stays hidden."
     if can(viewer, Permission.ADJUDICATE, item.project) or Disclosure.objects.filter(user=viewer, item=item).exists():
         return ""
     # Said of every item alike, since an early answer would show which ones are gold.

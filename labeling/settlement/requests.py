@@ -4,6 +4,7 @@ from collections import defaultdict
 
 from django.db.models import Exists, OuterRef, QuerySet
 
+from labeling.helpers.blindness import bar_readers_of_the_request
 from labeling.models import Item, RoundItem
 from labeling.settlement.actions import reopen_for_adjudication, settle
 from labeling.settlement.queries import final_answers
@@ -32,6 +33,8 @@ def hand_on_requests(project: Project, leaving: QuerySet[Item], *, with_their_la
         RoundItem.objects.filter(pk__in=among(seat.pk for seat in family)).update(request_from=heir.item_id)
         questions = None if _is_untouched(heir) else heir.questions
         RoundItem.objects.filter(pk=heir.pk).update(request_from=None, questions=questions)
+        if _is_untouched(heir):
+            bar_readers_of_the_request(project, heir.item)
         for batch in batched([seat.item_id for seat in family], 500):
             settle(project, batch)
         if heir.taken and (unlabelled := _unlabelled(rubric, heir, heir.item_id)):
