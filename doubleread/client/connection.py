@@ -6,6 +6,7 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 import httpx
+import pandas as pd
 from rich.console import Console
 from rich.markup import escape
 from rich.progress import Progress
@@ -75,7 +76,8 @@ class Connection:
             task = bar.add_task("", total=None)
             job: Json
             while (job := self.get(path))["state"] in {"queued", "running"}:
-                step = "Waiting for a worker" if job["state"] == "queued" else job["step"] or job["title"]
+                is_idle = job["state"] == "queued" or job.get("stalled")
+                step = "Waiting for a worker" if is_idle else job["step"] or job["title"]
                 bar.update(task, completed=job["done"], total=job["total"], description=escape(step))
                 time.sleep(POLL_SECONDS)
         if job["state"] != "done":
@@ -85,7 +87,13 @@ class Connection:
 
 def as_json(value: Any) -> Any:
     """NumPy's and pandas' arrays and numbers become lists and numbers, and times and the rest become text."""
-    return json.loads(json.dumps(value, default=lambda each: each.tolist() if hasattr(each, "tolist") else str(each)))
+    return json.loads(json.dumps(value, default=_plain), parse_constant=lambda word: None if word == "NaN" else word)
+
+
+def _plain(value: Any) -> Any:
+    if value is pd.NA or value is pd.NaT:
+        return None
+    return value.tolist() if hasattr(value, "tolist") else str(value)
 
 
 def _content(response: httpx.Response) -> Any:
@@ -96,6 +104,8 @@ def _content(response: httpx.Response) -> Any:
 
 
 def _message(response: httpx.Response) -> str:
+    if response.has_redirect_location:  # following it could turn a write into a read
+        return f"{response.url} leads on to {response.headers['Location']}. Use that address."
     try:
         return str(response.json()["detail"])
     except (ValueError, LookupError, TypeError):  # a proxy's page, or another site

@@ -9,6 +9,7 @@ from doubleread.client.connection import Json, as_json
 from rubrics.schema.types import question_types
 
 TIME = "datetime64[ns, UTC]"
+QUESTIONS = "doubleread_questions"
 
 _ITEM = {"number": "int64", **dict.fromkeys(["id", "model", "run", "category", "side"], "string")}
 _ANSWER = {"rubric_version": "Int64", "question": "string", "answer": "string"}
@@ -44,11 +45,16 @@ def with_options(frame: pd.DataFrame, questions: Sequence[Json]) -> pd.DataFrame
     options = (option["key"] for question in questions for option in question.get("options", ()))
     answers = list(dict.fromkeys([*options, *sorted(frame["answer"].unique())]))
     keys = list(dict.fromkeys([*(question["key"] for question in questions), *frame["question"].unique()]))
-    scales = [key for key, kind in question_types().items() if kind.is_ranked]
-    is_scale = len(questions) == 1 and questions[0]["type"] in scales
-    return frame.astype(
+    is_scale = len(questions) == 1 and question_types()[questions[0]["type"]].is_ranked
+    frame = frame.astype(
         {"question": pd.CategoricalDtype(keys), "answer": pd.CategoricalDtype(answers, ordered=is_scale)}
     )
+    # pandas passes `attrs` on to a selection of rows, so `agreement` can tell one question's options from the others'.
+    frame.attrs[QUESTIONS] = {
+        each["key"]: {"type": each["type"], "options": [option["key"] for option in each.get("options", ())]}
+        for each in questions
+    }
+    return frame
 
 
 def records_of(frame: pd.DataFrame) -> list[Json]:
@@ -56,18 +62,34 @@ def records_of(frame: pd.DataFrame) -> list[Json]:
     if in_the_index := [name for name in frame.index.names if name and name not in frame]:
         frame = frame.reset_index(in_the_index)
     if "number" not in frame or "messages" in frame:
-        return _plain(frame.drop(columns=_DERIVED, errors="ignore") if "number" in frame else frame)
+        return _whole_items(frame)
+    return _additions(frame)
+
+
+def _whole_items(frame: pd.DataFrame) -> list[Json]:
+    if "signals_hidden" in frame and (hidden := frame["signals_hidden"].sum()):
+        raise ValueError(
+            f"The model and run are hidden in {hidden:,} of these rows, which would come in as other items. "
+            "To add to known items, keep only `number` and the new columns."
+        )
+    return _plain(frame.drop(columns=_DERIVED, errors="ignore") if "number" in frame else frame)
+
+
+def _additions(frame: pd.DataFrame) -> list[Json]:
     gives_answers = {"question", "answer"} <= set(frame)
     if gives_answers and len({"reviewer", "judge"} & set(frame)) != 1:
         raise ValueError("Say who gave these answers, in a column `reviewer` for people or `judge` for a model.")
     if "standing" in frame:
         raise ValueError("These ratings came from Doubleread, and would count twice. To add them, drop `standing`.")
-    added = [name for name in frame if str(name).partition(".")[0] in {"scores", "metadata"}]
-    if not (gives_answers or added):
+    added = [name for name in frame if str(name).partition(".")[0] in {"scores", "metadata", "final"}]
+    unknown = [name for name in frame if name not in {*added, *ITEMS, *RATINGS, *LABELS, *MODEL_LABELS}]
+    if unknown or not (gives_answers or added):
         raise ValueError(
-            "A frame with `number` adds to known items. Give it columns such as `scores.NAME` or `metadata.NAME`, "
-            "or `question` and `answer`. For new items, drop `number`."
+            f"A frame with `number` adds to known items{f', and has no use for {unknown[0]!r}' if unknown else ''}. "
+            "Give it columns such as `scores.NAME`, `metadata.NAME` or `final.QUESTION`, or `question` and `answer`. "
+            "For new items, drop `number`."
         )
+    frame = frame.assign(number=frame["number"].convert_dtypes())  # a join can have made them floats
     records: dict[Any, Json] = {}
     for row in _plain(frame):
         record = records.setdefault(row.get("number"), {"item_number": row.get("number")})

@@ -11,7 +11,7 @@ import httpx
 import pandas as pd
 
 from doubleread.client import frames
-from doubleread.client.connection import Connection, DoublereadError, Json
+from doubleread.client.connection import Connection, DoublereadError, Json, as_json
 from doubleread.client.statistics import CELLS, cell_rows
 
 ITEMS_A_PAGE = 500
@@ -62,8 +62,10 @@ class Project:
 
     def items(self, **filters: Any) -> pd.DataFrame:
         """A row per item that the item browser's filters find."""
-        pages = self._connection.pages(f"{self._path}items/", **{"limit": ITEMS_A_PAGE, **filters})
+        pages = self._pages("items/", {"limit": ITEMS_A_PAGE, **filters})
         frame = frames.frame_of((row for page in pages for row in page["items"]), frames.ITEMS)
+        if any(page["leaves_out_ratable"] for page in pages):
+            warnings.warn("A search by answers or labels leaves out the items that you could still rate.", stacklevel=2)
         if hidden := frame["signals_hidden"].sum():
             warnings.warn(
                 f"A round could still offer you {hidden:,} of these items, so their model, run, scores and metadata "
@@ -113,12 +115,14 @@ class Project:
 
     def open_round(self, overlap: int = 2, **plan: Any) -> Json:
         """Returns the round once it has its items."""
+        _refuse_empty(plan.get("filters") or {})
         round = self.post("rounds/", overlap=overlap, **plan)
         self._wait(round["job"])
         return dict(self.get(f"rounds/{round['id']}/"))
 
     def export(self, format: str, into: str | Path = ".", **options: Any) -> Path:
         """Makes an export, and returns its new folder under `into`, which `datasets.load_dataset` opens."""
+        _refuse_empty(options)
         started = self.post("exports/", format=format, **options)
         self._wait(started["job"])
         return self.fetch_export(started["id"], into)
@@ -146,11 +150,7 @@ class Project:
     def _answers(self, table: str, columns: Mapping[str, str], question: str | None, filters: Json) -> pd.DataFrame:
         questions = self.get("rubric/")["rubric"]["questions"]
         asked = [each for each in questions if question in (None, each["key"])]
-        route, query = (
-            f"{self._path}{table.replace('_', '-')}/",
-            {"limit": ROWS_A_PAGE, "question": question, **filters},
-        )
-        pages = list(self._connection.pages(route, **query))
+        pages = self._pages(f"{table.replace('_', '-')}/", {"limit": ROWS_A_PAGE, "question": question, **filters})
         frame = frames.frame_of((row for page in pages for row in page[table]), columns)
         if left_out := sum(page["left_out"] for page in pages):
             warnings.warn(
@@ -163,6 +163,16 @@ class Project:
             )
         return frames.with_options(frame, asked)
 
+    def _pages(self, route: str, query: Json) -> list[Json]:
+        _refuse_empty(query)
+        return list(self._connection.pages(self._path + route, **query))
+
     def _wait(self, job_id: int | None) -> None:
         if job_id:
             self._connection.wait_for_job(f"{self._path}jobs/{job_id}/")
+
+
+def _refuse_empty(filters: Mapping[str, Any]) -> None:
+    """A selection from a frame can come out empty, and the server takes that for no filter."""
+    if empty := [name for name, values in as_json(filters).items() if values == []]:
+        raise ValueError(f"The filter {empty[0]!r} has no values. To take every item, leave it out.")

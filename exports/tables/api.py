@@ -22,7 +22,7 @@ class RowsQuery(serializers.Serializer[Any]):
     question, category, model, run = _names(), _names(), _names(), _names()
     since = serializers.DateField(required=False)
     until = serializers.DateField(required=False)
-    mask = serializers.BooleanField(default=False, help_text="Mask personal data in notes and written answers.")
+    mask = serializers.BooleanField(default=False, help_text="Mask personal data in ids, notes and answers.")
     include_ratable = serializers.BooleanField(default=False, help_text="Also items that you could still rate.")
     reviewer_names = serializers.BooleanField(default=False, help_text="In place of pseudonyms.")
 

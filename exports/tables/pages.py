@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass
+from functools import cache
 from typing import Any, NamedTuple
 
 from django.db.models import F, Q, QuerySet
@@ -13,6 +14,7 @@ from exports.datasets.masking import Masker
 from exports.datasets.options import Options
 from exports.datasets.reading import Candidate, add_messages, raw_time, read_candidates
 from exports.datasets.reviewers import reviewers_of
+from labeling.conversation.identifiers import Identifiers
 from labeling.helpers.blindness import on_offer, still_to_rate
 from labeling.models import Answer, FinalLabel, Item, ModelLabel
 from labeling.models.items import hidden_imports
@@ -143,7 +145,10 @@ def _model_labels(source: _Source, labels: QuerySet[ModelLabel]) -> Iterator[Row
 
 
 def _mask(source: _Source, rows: list[Row]) -> None:
-    """Masks people's own words as an export would, which takes their item's text."""
+    """Masks ids and people's own words as an export would, which takes their item's text."""
+    stand_in = cache(Identifiers(source.project.pk).of_id)
+    for row in rows:
+        row["id"] = stand_in(row["id"])
     questions = (question for version in source.versions.values() for question in version.rubric.questions)
     free_text = {question.key for question in questions if question.kind.is_free_text}
     worded = [row for row in rows if row.get("note") or row["question"] in free_text]

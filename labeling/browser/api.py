@@ -16,6 +16,7 @@ from labeling.items.schema import FiltersField, filter_parameters
 from labeling.items.serializers import FullItemSerializer, ListedItemSerializer, listed_items
 from labeling.models import Item, Side
 from workspace.access import Permission
+from workspace.api.parsers import LargeJSONParser
 from workspace.api.views import ProjectAPIView
 from workspace.audit.actions import audit
 from workspace.jobs.api import JobSerializer
@@ -41,6 +42,8 @@ class BrokenItemSerializer(serializers.Serializer[Any]):
 
 
 class ItemsView(ProjectAPIView):
+    parser_classes = [LargeJSONParser]
+
     @extend_schema(
         operation_id="items_list",
         parameters=[ItemsQuerySerializer, *filter_parameters()],

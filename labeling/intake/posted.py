@@ -26,6 +26,9 @@ def import_records(
     actor: User, project: Project, records: Sequence[Fields], mapping: Fields, *, name: str, skip_bad: bool = False
 ) -> Import:
     require(actor, Permission.MANAGE, project)
+    if mapping and any("item_number" in record for record in records):
+        # Another model, run or id would make a new item of each.
+        raise InputError("Adding to items by their numbers takes no mapping and no settings.")
     lines = io.BytesIO()
     for batch in batched(records, 1000):
         lines.writelines(f"{json.dumps(record)}\n".encode() for record in _with_known_items(project, batch))

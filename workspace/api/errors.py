@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
+from django.core.exceptions import RequestDataTooBig
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.views import defaults
 from rest_framework.exceptions import ValidationError
@@ -17,6 +18,8 @@ def handle_exception(error: Exception, context: dict[str, Any]) -> Response | No
         return Response({"detail": str(error)}, status=409 if isinstance(error, ConflictError) else 400)
     if isinstance(error, ValidationError):
         return Response({"detail": " ".join(_sentences(error.detail)), "fields": error.detail}, status=400)
+    if isinstance(error, RequestDataTooBig):
+        return Response({"detail": "The request is too large."}, status=413)
     if outage := describe_outage(error):
         return Response({"detail": outage}, status=503)
     return exception_handler(error, context)

@@ -6,6 +6,7 @@ import pandas as pd
 import pytest
 
 from doubleread.client import Client, DoublereadError
+from doubleread.client.connection import as_json
 
 OK = httpx.Response(200, json={})
 
@@ -78,3 +79,13 @@ def test_what_a_notebook_holds_is_sent_as_it_is_meant():
     assert sent[1].headers["Authorization"] == "Bearer from-a-file"
     assert sent[1].url.query == b"q=dose&number=4&number=7"
     assert json.loads(sent[2].content) == {"sample_size": 7, "due": "2027-01-15", "filters": {"number": [4, 7]}}
+
+
+def test_a_missing_value_inside_a_cell_is_sent_as_missing():
+    cell = {"a": float("nan"), "b": pd.NA, "c": [pd.NaT], "d": float("inf")}
+    assert as_json(cell) == {"a": None, "b": None, "c": [None], "d": "Infinity"}
+
+
+def test_a_redirect_names_the_address_to_use():
+    with pytest.raises(DoublereadError, match=r"leads on to /labels/status/\."):
+        project_that_answers(httpx.Response(308, headers={"Location": "/labels/status/"})).get("status")

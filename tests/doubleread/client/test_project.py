@@ -164,3 +164,75 @@ def test_an_export_passes_on_its_warnings(clinic, tmp_path):
         folder = clinic.export("sft", tmp_path)
     expected = json.loads((folder / "manifest.json").read_text())["warnings"]
     assert [str(each.message) for each in caught if each.category is UserWarning] == expected
+
+
+def test_adding_to_known_items_never_makes_new_ones(clinic, project):
+    clinic.add(CHATS, model="v1")
+    factories.make_round(project, list(Item.objects.all()[:1]))
+    items = clinic.items().assign(**{"scores.new": 0.5})
+
+    with pytest.raises(ValueError, match="are hidden in 1 of these rows"):
+        clinic.add(items)
+    with pytest.raises(DoublereadError, match="takes no mapping"):
+        clinic.add(items[["number", "scores.new"]], model="v2")
+    with pytest.raises(ValueError, match="'prompt'"):
+        clinic.add(CHATS.assign(number=items["number"])[["number", "prompt", "scores.guard"]])
+
+    after_a_join = items[["number", "id", "scores.new"]].astype({"number": float})
+    counts = clinic.add(after_a_join.assign(**{"final.request": "safe"}))
+    assert (counts["scores"], counts["final_labels"], Item.objects.count()) == (3, 3, 3)
+
+
+def test_a_frame_can_be_larger_than_other_requests(clinic, settings, monkeypatch):
+    settings.DATA_UPLOAD_MAX_MEMORY_SIZE = 100
+    assert clinic.add(CHATS)["added"] == 3
+    with pytest.raises(DoublereadError, match="too large") as refusal:
+        clinic.open_round(name="long" * 30)
+    assert refusal.value.status == 413
+    monkeypatch.setattr("workspace.api.parsers.MOST_BYTES", 100)
+    with pytest.raises(DoublereadError, match="in parts"):
+        clinic.add(CHATS)
+
+
+def test_masked_rows_have_the_ids_of_a_masked_export(clinic, tmp_path):
+    clinic.add(CHATS.assign(id=["jo@example.org", "2", "3"], **{"final.request": "safe"}))
+    exported = pd.read_json(clinic.export("labels", tmp_path, mask=True) / "labels.jsonl", lines=True, dtype=False)
+    ids = set(clinic.labels(mask=True)["id"])
+    assert (ids, "jo@example.org" in ids) == (set(exported["id"]), False)
+
+
+def test_a_filter_with_no_values_is_not_taken_for_no_filter(clinic, tmp_path):
+    none = pd.Series([], dtype="int64")
+    for call in (
+        lambda: clinic.items(number=none),
+        lambda: clinic.ratings(category=[]),
+        lambda: clinic.open_round(filters={"number": none}),
+        lambda: clinic.export("labels", tmp_path, categories=[]),
+    ):
+        with pytest.raises(ValueError, match="has no values"):
+            call()
+
+
+def test_a_search_by_answers_says_that_it_leaves_items_out(clinic, project, reviewer_a):
+    item = factories.make_item(project)
+    factories.rate(factories.make_round(project, [item]), item, reviewer_a, {"request": "safe"})
+    with pytest.warns(UserWarning, match="leaves out the items that you could still rate"):
+        assert clinic.items(answer="request:safe").empty
+
+
+def test_one_question_cut_from_all_the_ratings_has_the_servers_agreement(clinic):
+    clinic.add(CHATS)
+    numbers = clinic.items()["number"]
+    given = {"a": ["answered", "partial", "refused"], "b": ["answered", "refused", "refused"]}
+    clinic.add(pd.concat(answers(numbers, "reviewer", name, each) for name, each in given.items()))
+
+    ours = agreement(clinic.ratings().query("question == 'reply'"), by="category")
+
+    theirs = clinic.agreement().query("question == 'reply'").drop(columns="question").reset_index(drop=True)
+    pd.testing.assert_frame_equal(ours, theirs)
+
+
+def test_agreement_warns_that_it_compares_whole_selections(connect, lead):
+    ratings = connect(lead).create_project("other", "clinical-tiers").ratings("findings")
+    with pytest.warns(UserWarning, match="whole selection"):
+        agreement(ratings)
