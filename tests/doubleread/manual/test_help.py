@@ -57,3 +57,11 @@ def test_a_screen_leads_to_its_guide_with_its_pictures(page_for, lead, width):
     assert page.evaluate("[...document.querySelectorAll('main img')].map(each => each.naturalWidth)") == [1280, 1280]
     assert page.evaluate("document.documentElement.scrollWidth") <= width
     assert serious_accessibility_faults(page) == []
+
+
+def test_both_desks_lead_to_help_on_a_phone(page_for, lead):
+    page = page_for(lead, viewport={"width": 390, "height": 740})
+    for desk in ("review", "adjudicate"):
+        page.goto(reverse(desk, args=["clinic"]))
+        assert page.get_by_role("link", name="Help", exact=True).is_visible()
+        assert page.evaluate("document.querySelector('.topbar').scrollWidth") == 390
