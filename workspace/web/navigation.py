@@ -23,7 +23,7 @@ SECTIONS: dict[str, list[Link]] = {
     ],
     "Data": [
         Link("Imports", "imports", Permission.MANAGE, "importing"),
-        Link("Items", "items", Permission.MANAGE, "rounds"),
+        Link("Items", "items", Permission.MANAGE, "items"),
         Link("Find cases", "find", Permission.MANAGE, "finding"),
         Link("Rounds", "rounds", Permission.MANAGE, "rounds"),
         Link("Judges", "judges", Permission.MANAGE, "judges"),
@@ -39,6 +39,6 @@ SECTIONS: dict[str, list[Link]] = {
         Link("Calibration", "calibration", Permission.MANAGE, "calibration"),
         Link("Audit log", "audit-log", Permission.MANAGE, "security"),
         Link("Erase text", "erasure", Permission.MANAGE, "erasure"),
-        Link("Settings", "project-settings", Permission.MANAGE, "first-project"),
+        Link("Settings", "project-settings", Permission.MANAGE, "settings"),
     ],
 }
