@@ -1,6 +1,7 @@
 """A route takes the query parameters that its schema lists, and no others."""
 
 from collections.abc import Iterator
+from functools import cache
 
 from drf_spectacular.utils import OpenApiParameter
 from rest_framework.request import Request
@@ -16,10 +17,15 @@ def refuse_unknown_parameters(view: APIView, request: Request) -> None:
     method = "GET" if request.method == "HEAD" else str(request.method)
     if not given or not hasattr(view, method.lower()):
         return
-    known = list(_listed(view, method))
+    known = _known(type(view), method)
     if unknown := given - set(known):
         advice = f"The parameters are: {', '.join(known)}." if known else "This route takes none."
         raise ValidationError({storable(min(unknown)): f"There is no such query parameter. {advice}"})
+
+
+@cache
+def _known(view_class: type[APIView], method: str) -> list[str]:
+    return list(_listed(view_class(), method))
 
 
 def _listed(view: APIView, method: str) -> Iterator[str]:
