@@ -4,19 +4,17 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, field
 from datetime import datetime
-from itertools import chain
 from typing import Any, NamedTuple
 
 import orjson
-from django.db import connection
 from django.db.models import Case, F, Q, QuerySet, TextField, Value, When
 from django.db.models.functions import Cast, Coalesce
-from django.db.models.sql.constants import MULTI
 
 from labeling.messages import Message
 from labeling.models import CorrectedReply, FinalLabel, Item, ItemText
 from labeling.personal_data import Mark
-from workspace.db import among
+from workspace import db
+from workspace.db import among, batched
 
 BATCH = 1000
 
@@ -78,7 +76,7 @@ def read_candidates(
         reason=Case(When(erased_at__isnull=False, then=Value("erased")), default=unwanted),
         group=Coalesce(F("case_result__case__item__prompt_hash"), F("prompt_hash")) if by_prompt else Value(""),
     ).order_by(*["group"] * by_prompt, "pk")
-    for batch in _raw_batches(rows.values_list(*_COLUMNS, "reason", "group", "is_pair"), chunked=True):
+    for batch in batched(db.raw_rows(rows.values_list(*_COLUMNS, "reason", "group", "is_pair")), BATCH):
         candidates = [Candidate(*row) for row in batch]
         _add_labels(by_pk(remaining(candidates)), questions)
         yield candidates
@@ -96,20 +94,13 @@ class Conversation(NamedTuple):
 def read_conversations(items: QuerySet[Item]) -> Iterator[Conversation]:
     """Streams items' text without their labels."""
     rows = items.values_list(*Conversation._fields[:-1], as_text("text__messages"))
-    for *columns, messages in chain.from_iterable(_raw_batches(rows, chunked=True)):
+    for *columns, messages in db.raw_rows(rows, BATCH):
         yield Conversation._make((*columns, orjson.loads(messages)))
 
 
 def raw_rows(rows: QuerySet[Any, Any]) -> Iterator[tuple[Any, ...]]:
-    """Straight from the cursor, since Django's conversion of flags and times costs more than the query."""
-    return chain.from_iterable(_raw_batches(rows, chunked=False))
-
-
-def _raw_batches(rows: QuerySet[Any, Any], *, chunked: bool) -> Iterable[list[tuple[Any, ...]]]:
-    if rows.query.is_empty():
-        return ()
-    compiler = rows.query.get_compiler(connection=connection)
-    return compiler.execute_sql(MULTI, chunked_fetch=chunked, chunk_size=BATCH) or ()
+    """The few rows of one batch, which need no cursor on the server."""
+    return db.raw_rows(rows, BATCH, streamed=False)
 
 
 def raw_time(time: datetime) -> str:

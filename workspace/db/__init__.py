@@ -52,12 +52,14 @@ def stream(queryset: "models.QuerySet[Any, Row]", chunk_size: int = 2000) -> Ite
         yield from queryset.iterator(chunk_size)
 
 
-def raw_rows(queryset: "models.QuerySet[Any, Any]") -> Iterator[tuple[Any, ...]]:
+def raw_rows(
+    queryset: "models.QuerySet[Any, Any]", chunk_size: int = 5000, *, streamed: bool = True
+) -> Iterator[tuple[Any, ...]]:
     """Streams a `values_list` of text and numbers without Django's work on each row. A boolean may come as 0 or 1."""
     compiler = queryset.query.get_compiler(queryset.db)
     # Outside a transaction a pooler would lose the cursor, so the driver holds the rows.
-    by_cursor = connection.vendor != "postgresql" or connection.in_atomic_block
-    return chain.from_iterable(compiler.execute_sql(chunked_fetch=by_cursor, chunk_size=5000) or ())
+    by_cursor = streamed and (connection.vendor != "postgresql" or connection.in_atomic_block)
+    return chain.from_iterable(compiler.execute_sql(chunked_fetch=by_cursor, chunk_size=chunk_size) or ())
 
 
 def among(values: Iterable[int] | Iterable[str]) -> RawSQL | list[Any]:
