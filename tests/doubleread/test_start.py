@@ -60,6 +60,18 @@ def test_a_simple_command_loads_no_slow_library_no_job_and_no_migration(run, com
 
 
 @pytest.mark.slow
+def test_an_export_loads_no_job_of_an_unrelated_feature(run, tmp_path):
+    source = tmp_path / "one.jsonl"
+    source.write_text(json.dumps({"id": "1", "text": "What is metformin for?", "final": {"request": "safe"}}))
+    run(LIST_MODULES, "import", "clinic", str(source))
+
+    loaded = run(LIST_MODULES, "export", "clinic", "--format", "labels", "--out", str(tmp_path / "out"))
+
+    assert "exports.datasets.tasks" in loaded
+    assert "labeling.inbox.tasks" not in loaded
+
+
+@pytest.mark.slow
 def test_no_signal_waits_for_the_jobs_to_be_loaded_before_it_is_heard(run):
     before, after = run(COUNT_RECEIVERS)
 

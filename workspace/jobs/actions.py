@@ -10,9 +10,9 @@ from django.utils import timezone
 from workspace.access import require
 from workspace.audit.actions import audit
 from workspace.errors import ConflictError, InputError, describe_outage
-from workspace.jobs.owed import owed_in_words, owed_jobs
+from workspace.jobs.owed import only_owed, owed_in_words, owed_jobs
 from workspace.jobs.progress import Watcher
-from workspace.jobs.registry import JOB_KINDS, owed_kinds
+from workspace.jobs.registry import JOB_KINDS
 from workspace.jobs.runner import UnrecordedError, end_job, run_job
 from workspace.models import Job, Project, User
 from workspace.models.jobs import has_passed, lease_length
@@ -84,7 +84,7 @@ def recover_jobs(project: Project | None = None, *, nudge: bool = True) -> None:
     """Queues again what a dead process held, and with `nudge`, what the broker lost."""
     jobs = project.jobs.all() if project else Job.objects.all()
     # An earlier release let these end unfinished.
-    dropped = jobs.filter(kind__in=owed_kinds(), state__in=[Job.State.FAILED, Job.State.CANCELLED])
+    dropped = only_owed(jobs.filter(state__in=[Job.State.FAILED, Job.State.CANCELLED]))
     if dropped.exists():
         dropped.update(state=Job.State.QUEUED, finished_at=None, cancel_requested=False)
     states = [Job.State.RUNNING, Job.State.QUEUED] if nudge else [Job.State.RUNNING]

@@ -3,14 +3,19 @@
 from django.db.models import QuerySet
 
 from workspace.errors import ConflictError
-from workspace.jobs.registry import owed_kinds
+from workspace.jobs.registry import is_owed
 from workspace.models import Job, Project
 
 _NOT_DONE = [state for state in Job.State.values if state != Job.State.DONE]
 
 
 def owed_jobs(project: Project) -> QuerySet[Job]:
-    return project.jobs.filter(state__in=_NOT_DONE, kind__in=owed_kinds()).order_by("pk")
+    return only_owed(project.jobs.filter(state__in=_NOT_DONE)).order_by("pk")
+
+
+def only_owed(jobs: QuerySet[Job]) -> QuerySet[Job]:
+    # Kind by kind, since listing every owed kind would load the whole product for a command.
+    return jobs.filter(kind__in=[kind for kind in set(jobs.values_list("kind", flat=True)) if is_owed(kind)])
 
 
 def owed_in_words(job: Job) -> str:

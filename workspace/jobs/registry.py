@@ -76,8 +76,8 @@ def job_handler(
     return register
 
 
-def owed_kinds() -> list[str]:
-    return [name for name, kind in JOB_KINDS.items() if kind.is_owed]
+def is_owed(kind: str) -> bool:
+    return (kind in JOB_KINDS.registered or kind in JOB_KINDS) and JOB_KINDS[kind].is_owed
 
 
 def main_kinds() -> list[str]:

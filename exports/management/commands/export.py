@@ -5,6 +5,7 @@ from typing import Any
 
 from django.core.management.base import CommandParser
 
+import exports.datasets.tasks  # noqa: F401  (so that no other feature's jobs need loading)
 from exports.datasets.actions import checked_request, export_now, release_export
 from exports.datasets.catalogue import FORMATS
 from exports.datasets.destination import check_destination, copy_out
