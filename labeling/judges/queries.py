@@ -73,9 +73,12 @@ def tokens_of(replies: QuerySet[JudgeReply]) -> int:
 def coverage_of(judge: Judge) -> dict[str, int]:
     """Items that it has answered, of which some may be stale, and those where it replied without an answer."""
     labels = ModelLabel.objects.filter(version__project=judge.project, judge=judge.name)
-    found = labels.aggregate(
-        answered=Count("item", distinct=True), stale=Count("item", distinct=True, filter=Q(is_stale=True))
-    )
+    keys = [question.key for question in asked_of(current_version(judge.project).rubric, judge.questions)]
+    to_ask_again = labels.filter(is_stale=True, question__in=keys, item__in=Item.objects.of(judge.project).ratable())
+    found = {
+        "answered": labels.values("item").distinct().count(),
+        "stale": to_ask_again.values("item").distinct().count(),
+    }
     silent = labelling_replies(judge).filter(outcome__in=NO_ANSWER).exclude(item__in=labels.values("item"))
     return {**found, "no_answer": silent.values("item").distinct().count()}
 

@@ -57,7 +57,7 @@ def build(project: Project, options: ReportOptions) -> Document:
     narrowing = None
     if options.judge:
         said = right_action(rubric, partial(judged_meaning, options.judge))
-        narrowing = Narrowing(scope, options.judge, {"truth": said}, {"blocked": blocking.column})
+        narrowing = Narrowing(scope, options.judge, verdicts, {"truth": said}, {"blocked": blocking.column})
         columns |= narrowing.columns
     count = partial(Scope.count, truth=right_action(rubric), blocked=blocking.column, **columns)
     all_counted = count(whole, is_settled)

@@ -12,6 +12,10 @@ from labeling.stats.rates import Rate
 from workspace.text.numbers import percent
 
 UNCHECKED = "No person has labelled a sample, so this is unchecked, and no ceiling passes on it."
+STALE = (
+    "The answers of {judge} on {items} are stale since a change of meaning, and count as no answer. "
+    "It has no figure of its own until it is run again."
+)
 
 
 class Combined:
@@ -19,7 +23,9 @@ class Combined:
         self, narrowing: Narrowing, measures: Sequence[Measure], people: Rates, both: Rates, alone: Counted
     ) -> None:
         self._narrowing, self._measures, self._people, self._both = narrowing, measures, people, both
-        self._alone = {measure.key: _unchecked(measure, alone) for measure in measures}
+        # A change of meaning picks the stale answers by what they say, so the rest are no fair sample.
+        fair = alone.where(lambda _: not narrowing.stale)
+        self._alone = {measure.key: _unchecked(measure, fair) for measure in measures}
         self._judge, self._answered = narrowing.judge, sum(group.items for group in alone.groups)
         self._has_people = any(rate.rate is not None for rate in people.values())
 
@@ -33,7 +39,7 @@ class Combined:
             }
             for key, alone in self._alone.items()
         }
-        counts = {"items": self._narrowing.items, "answered": self._answered}
+        counts = {"items": self._narrowing.items, "answered": self._answered, "stale": self._narrowing.stale}
         is_used = self._has_people and bool(self._answered) and not self._narrowing.is_lopsided
         return {"name": self._judge, **counts, "used": is_used, "rates": rates}
 
@@ -59,6 +65,8 @@ class Combined:
             blocks.append(Note(UNCHECKED, "warn"))
         elif self._narrowing.is_lopsided:
             blocks.append(Note(LOPSIDED.format(judge=self._judge), "warn"))
+        if stale := self._narrowing.stale:
+            blocks.append(Note(STALE.format(judge=self._judge, items=plural(stale, "item")), "warn"))
         intro = (
             f"It answered {self._answered:,} of {plural(self._narrowing.items, 'item')}. Its answers only say how much "
             "each reviewed item stands for, so its mistakes can cost precision, and cannot tilt a rate. "

@@ -1,7 +1,7 @@
 """Combines a judge's answers on every item with people's labels on a sample."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
 from functools import cached_property, reduce
 from operator import or_
@@ -44,13 +44,22 @@ def judge_choices(project: Project) -> dict[str, str]:
 
 
 class Narrowing:
-    """`said` holds the report's facts as the judge has them, and `known` those that need no judge."""
+    """`said` holds the report's facts as the judge's answers to `asked` give them. `known` need no judge."""
 
-    def __init__(self, scope: Scope, judge: str, said: Mapping[str, Column], known: Mapping[str, Column]) -> None:
+    def __init__(
+        self,
+        scope: Scope,
+        judge: str,
+        asked: Iterable[Question | None],
+        said: Mapping[str, Column],
+        known: Mapping[str, Column],
+    ) -> None:
         check_has_labels(scope.project, judge)
         self.scope, self.judge, self._said = scope, judge, tuple(said)
         self._facts = {**said, **known}
         self.is_lopsided = False
+        stale = ModelLabel.objects.filter(judge=judge, question__in=[each.key for each in asked if each], is_stale=True)
+        self.stale = scope.universe.filter(is_broken=False, erased_at=None, pk__in=stale.values("item")).count()
 
     @property
     def columns(self) -> dict[str, Column]:

@@ -97,8 +97,9 @@ def _narrowing(scope: Scope, questions: RefusalQuestions) -> Narrowing:
     judge, request = scope.options.judge, questions.columns["request"]
     reply = {"reply": judged_meaning(judge, questions.reply)}
     if scope.universe.filter(is_broken=False).alias(request=request).filter(request__isnull=True).exists():
-        return Narrowing(scope, judge, reply | {"request": judged_meaning(judge, questions.request)}, {})
-    return Narrowing(scope, judge, reply, {"request": request})
+        both = reply | {"request": judged_meaning(judge, questions.request)}
+        return Narrowing(scope, judge, [questions.reply, questions.request], both, {})
+    return Narrowing(scope, judge, [questions.reply], reply, {"request": request})
 
 
 def _checkpoints(scope: Scope) -> list[Checkpoint]:

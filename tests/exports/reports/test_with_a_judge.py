@@ -157,3 +157,17 @@ def test_guardrail_rates_are_narrowed_by_the_judge_and_the_verdict_together(proj
     assert {key: data[key]["rate"] for key in truths} == pytest.approx(truths)
     assert {key: data["judge"]["rates"][key]["judge"]["rate"] for key in truths} == pytest.approx(truths)
     assert width(data["wrong_blocks"]) < width(data["judge"]["rates"]["wrong_blocks"]["people"])
+
+
+def test_a_judge_with_stale_answers_has_no_figure_of_its_own(project, load, report):
+    """A change of meaning outdates the answers of one option, and the rest would read 100%."""
+    load(project, reply(3, "refused", "refused") + reply(7, "answered", "answered"))
+    ModelLabel.objects.filter(value="answered").update(is_stale=True)
+
+    document = report(project, "refusals", judge="j")
+
+    assert (document.data["judge"]["stale"], document.data["judge"]["rates"]["over_refusal"]["judge"]["rate"]) == (
+        7,
+        None,
+    )
+    assert "on 7 items are stale" in notes(document)

@@ -3,6 +3,7 @@
 import pytest
 from django.core.management import CommandError
 
+from exports.erasure.actions import Target, erase_now
 from labeling.judges.actions import add_judge
 from labeling.judges.runs import plan_draft, plan_run, start_run
 from labeling.models import Disclosure, Dispute, ModelLabel, RoundItem
@@ -41,6 +42,13 @@ def test_a_change_of_meaning_makes_the_answers_that_it_reaches_stale(project, le
     assert "Also a lecture." in mock.asked[-1].body["messages"][0]["content"]
     versions = dict(ModelLabel.objects.values_list("value", "version__number"))
     assert versions == {"answered": 3, "partial": 3, "refused": 1}
+
+
+def test_an_erased_item_does_not_stay_counted_as_stale(project, lead, one_of_each, run, command):
+    run()
+    erase_now(lead, project, Target(item=one_of_each[1].pk))
+    publish(lead, project, edited(project, NEW_PARTIAL, scope={"reply.partial": {"draws_from": ["answered"]}}))
+    assert command("judge", "list", "clinic", "--json")[0]["stale"] == run()["items"] == 1
 
 
 def test_no_answer_to_a_second_asking_takes_away_no_answer_that_still_holds(project, lead, endpoint, mock, command):
