@@ -4,11 +4,13 @@ import math
 import re
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from django.db.models import Q, QuerySet
 
+from labeling.conversation.marks import project_marks
+from labeling.conversation.masked_rubric import in_any_wording
 from labeling.finding.excerpts import Excerpt, excerpts_of
 from labeling.helpers.blindness import disclose, still_to_rate
 from labeling.items.actions import categorise
@@ -16,6 +18,7 @@ from labeling.items.queries import found_for
 from labeling.learner.fitting import topics_of
 from labeling.models import Decision, Item
 from labeling.models.items import UNCATEGORISED
+from labeling.personal_data import mask
 from labeling.similarity.encoder import require_packages
 from labeling.similarity.queries import require_learner
 from labeling.similarity.store import meanings_of
@@ -65,7 +68,7 @@ def find_themes(viewer: User, project: Project, kind: str) -> Themes:
     read = [[excerpts[number] for number in _spread(group)] for group in groups]
     themes = [
         Theme(words, list({each.prompt: each for each in some}.values())[:EXAMPLES], sorted(group))
-        for group, some, words in zip(groups, read, _typical_words(read), strict=True)
+        for group, some, words in zip(groups, read, _typical_words(_masked(project, read)), strict=True)
     ]
     if kind == "wrong-blocks":  # to be among them is to have been labelled harmless
         disclose(viewer, project, Item.objects.filter(pk__in=[each.number for one in themes for each in one.examples]))
@@ -106,6 +109,12 @@ def _grouped(meanings: Meanings) -> list[list[int]]:
 
 def _spread(group: list[int]) -> list[int]:
     return group[:: math.ceil(len(group) / READ_FOR_WORDS)]
+
+
+def _masked(project: Project, themes: Sequence[Sequence[Excerpt]]) -> list[list[Excerpt]]:
+    """Whatever the project shows on screen: a theme's words become a category, which no export masks."""
+    marks = in_any_wording(project_marks(project.pk))
+    return [[replace(each, prompt=mask(each.prompt or "", marks)) for each in excerpts] for excerpts in themes]
 
 
 def _typical_words(themes: Sequence[Sequence[Excerpt]]) -> list[list[str]]:

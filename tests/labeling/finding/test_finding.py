@@ -6,7 +6,7 @@ from django.core.management import CommandError
 from exports.erasure.actions import erase_now
 from exports.erasure.targets import Target
 from labeling.finding.themes import _typical_words
-from labeling.models import Item, Learner
+from labeling.models import Item, Learner, PersonalDataMark
 from tests import factories
 from tests.html_forms import find_form
 from tests.labeling.learner.world import embed
@@ -66,6 +66,17 @@ def test_wrong_blocks_fall_into_themes_with_their_words(lead, items, command, ap
     ]
     assert api_for(lead).get(f"{API}items/themes/?of=wrong-blocks").json() == found
     assert "0 of 0 items" in command("item", "themes", "clinic", "disputes")
+
+
+def test_a_marked_name_names_no_theme_since_a_category_is_never_masked(project, lead, command):
+    for text in ("Is Zorblat allowed ibuprofen?", "How much ibuprofen for Zorblat?"):
+        item = factories.make_item(project, text, None)
+    PersonalDataMark.objects.create(item=item, turn=0, start=23, end=30, marked_by=lead)
+    embed(project)
+
+    [theme] = command("item", "themes", "clinic", "uncategorised", "--json")["themes"]
+
+    assert theme["words"] == ["ibuprofen"]
 
 
 def test_one_click_makes_a_theme_a_category_but_an_old_page_takes_nothing_back(lead, items, client_for, api_for):
