@@ -7,6 +7,7 @@ from labeling.adjudication.referrals import send_back
 from labeling.discussion.queries import read_posts, threads_for
 from labeling.discussion.threads import write_post
 from labeling.items.actions import set_broken
+from labeling.items.queries import found_for
 from labeling.models import Answer
 from labeling.projects.actions import update_settings
 from labeling.review.actions import correct_rating, submit_rating
@@ -58,16 +59,14 @@ def test_a_thread_on_a_reply_stays_hidden_while_its_request_waits(project, famil
 
 
 def test_a_shared_label_is_hidden_from_whoever_is_asked_the_request_again(
-    project, family, lead, adjudicator, reviewer_a, reviewer_b, api_for
+    project, family, lead, adjudicator, reviewer_a, reviewer_b
 ):
     _, first, *_ = family
     for reviewer in (reviewer_a, reviewer_b):
         on_offer_to(reviewer, project)
     open_round(lead, project, RoundPlan(overlap=1, only_new=False, filters={"number": str(first.pk)}))
 
-    listed = api_for(adjudicator).get("/api/v1/projects/clinic/items/?label=request:safe").json()
-
-    assert listed["items"] == []
+    assert list(found_for(adjudicator, project, {"label": ["request:safe"]})) == []
 
 
 def test_reading_a_siblings_thread_releases_the_request_that_is_open(project, family, reviewer_a, reviewer_b):
