@@ -24,6 +24,7 @@ class ListedThreadSerializer(Shape):
     number = serializers.IntegerField(help_text="The item's.")
     category = serializers.CharField()
     outcome = serializers.CharField(allow_blank=True, help_text="Empty while it is open.")
+    erased = serializers.BooleanField(help_text="If so, it takes no more posts.")
     post_count = serializers.IntegerField()
     mentions_you = serializers.BooleanField()
     active_at = serializers.DateTimeField()

@@ -55,8 +55,9 @@ def threads_for(viewer: User, project: Project) -> list[dict[str, Any]]:
     """Open ones first, then by latest post. It quotes nothing."""
     unread = Mention.objects.filter(post__thread=OuterRef("pk"), user=viewer, is_read=False)
     threads = project.threads.filter(item__in=readable(viewer, project).filter(thread__isnull=False))
-    rows = threads.annotate(post_count=Count("posts"), mentions_you=Exists(unread), is_ended=~Q(outcome=""))
-    columns = {"number": F("item"), "category": F("item__category")}
+    erased = Q(item__erased_at__isnull=False)
+    rows = threads.annotate(post_count=Count("posts"), mentions_you=Exists(unread), is_ended=~Q(outcome="") | erased)
+    columns = {"number": F("item"), "category": F("item__category"), "erased": erased}
     ordered = rows.order_by("is_ended", "-active_at").values(
         "outcome", "active_at", "post_count", "mentions_you", **columns
     )

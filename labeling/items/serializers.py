@@ -86,6 +86,7 @@ class ListedItemSerializer(serializers.Serializer[Any]):
     state = serializers.CharField(help_text=", ".join(Item.State.values))
     messages = serializers.JSONField()
     broken = serializers.BooleanField(help_text="Set aside by a lead.")
+    erased = serializers.BooleanField()
     could_still_rate = serializers.BooleanField()
     signals_hidden = serializers.BooleanField(
         help_text="The model, run, scores, guardrail verdict and metadata are left empty, as they are for a reviewer."
@@ -119,6 +120,7 @@ def listed_items(viewer: User, project: Project, numbers: Sequence[int], *, with
             "sources": _masked(item.text.sources, marks[item.pk]),
             "metadata": _masked(item.metadata, marks[item.pk]),
             "broken": item.is_broken,
+            "erased": item.erased_at is not None,
             "broken_reports": StepSerializer(reports[item.pk], many=True).data,
             "could_still_rate": item.pk in blind,
             "signals_hidden": False,

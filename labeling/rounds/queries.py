@@ -4,7 +4,7 @@ from collections.abc import Collection
 from dataclasses import dataclass
 from datetime import datetime
 
-from django.db.models import Count, Exists, F, Max, OuterRef, QuerySet, Sum
+from django.db.models import Case, Count, Exists, F, Max, OuterRef, Q, QuerySet, Sum, Value, When
 
 from labeling.helpers.blindness import still_to_rate
 from labeling.models import Answer, Dispute, FinalLabel, Item, Rating, Round, RoundItem
@@ -149,9 +149,18 @@ def contested_in(viewer: User, round: Round) -> list[int]:
     return list(items.order_by("pk").values_list("pk", flat=True)[:MOST_CONTESTED])
 
 
-def left_to_others(round: Round) -> int:
-    """The items whose places it gave up."""
-    return round.round_items.filter(places__lt=F("overlap"), rated=F("places"), is_gold=False).count()
+def no_longer_asked(round: Round) -> dict[str, int]:
+    """Counts the items whose places it gave up, by cause."""
+    trials = Q(round__trial__isnull=False) | Q(round__trial_before__isnull=False)
+    in_a_trial = RoundItem.objects.filter(trials, item=OuterRef("item")).exclude(round=round)
+    cause = Case(
+        When(item__erased_at__isnull=False, then=Value("erased")),
+        When(item__is_example=True, then=Value("example")),
+        When(Exists(in_a_trial.exclude(round__state=Round.State.CLOSED)), then=Value("lent")),
+        default=Value("elsewhere"),
+    )
+    seats = round.round_items.filter(places__lt=F("overlap"), rated=F("places"), is_gold=False)
+    return dict(Counter(seats.order_by("item").values_list(cause, flat=True)))
 
 
 def _holds(round: Round) -> Exists:

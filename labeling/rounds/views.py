@@ -96,7 +96,7 @@ def round_page(request: PageRequest, project: Project, round_id: int) -> HttpRes
         "broken": queries.broken_in(round),
         "second_readings": round.round_items.filter(is_doubted=True).count() if round.second_share else 0,
         "contested": queries.contested_in(request.user, round) if round.pick == Round.Pick.SLIPS else [],
-        "left_to_others": queries.left_to_others(round),
+        "no_longer_asked": queries.no_longer_asked(round).items(),
         "appeals_waiting": progress.items - progress.complete if is_for_appeals(round) else 0,
         "chips": chips(project, round.filters),
         "questions": [question for question in round.version.rubric.questions if question.key in round.questions],
