@@ -36,7 +36,9 @@ class CheckpointSerializer(serializers.Serializer[Any]):
     judges = serializers.DictField(allow_null=True, help_text="Counts of grades, by judge and kind of request.")
     comparison = serializers.DictField(allow_null=True, help_text="As in the refusals report.")
     side_by_side = serializers.DictField(
-        allow_null=True, help_text="With a `compare` question: `win_rate`, its counts, and the prompts `unpaired`."
+        allow_null=True,
+        help_text="With a `compare` question: `win_rate`, its counts, and the prompts `unpaired`. "
+        "With several, these are the first one's, and `questions` has each.",
     )
 
 

@@ -8,7 +8,7 @@ from typing import Any
 from django.db.models import Count, Q, QuerySet
 
 from exports.pairs.matching import unpaired
-from exports.pairs.wins import Wins
+from exports.pairs.wins import Wins, WinsByQuestion
 from exports.reports.document.cells import ItemFilters, count_cell
 from exports.reports.document.model import Block, Document, Note, Row, Section, Table, Tile, Tiles
 from exports.reports.refusals.choosing import compare_with, usual_baseline
@@ -58,7 +58,7 @@ def review_plan(project: Project, document: Document, **changes: Any) -> RoundPl
 @read_snapshot()
 def _build(project: Project, name: str, against: str) -> Document:
     rubric = current_version(project).rubric
-    compared = rubric.compare_question()
+    compared = rubric.compare_questions
     only_compares = compared and not (rubric.verdict_question() and rubric.reply_question())
     questions = None if only_compares else RefusalQuestions.of(rubric)
     every, tests = checkpoints_of(replies(project)), checkpoints_of(replies(project).filter(IN_A_TEST))
@@ -79,12 +79,12 @@ def _build(project: Project, name: str, against: str) -> Document:
     sections += [comparison.section()] if comparison and comparison.pairs else []
     verdict, side_by_side = comparison.verdict if comparison else "not_enough_data", None
     if compared and baseline:
-        wins = Wins.of(project, compared, point, baseline)
+        wins = WinsByQuestion([(each, Wins.of(project, each, point, baseline)) for each in compared])
         side_by_side = wins.to_json() | {"unpaired": len(unpaired(project, point, baseline))}
-        sections += [wins.section()] if wins.outcomes else []
+        sections += wins.sections()
         if not comparison:
             answer, verdict = wins.in_words, wins.verdict
-        elif wins.outcomes:
+        elif wins.sections():
             answer = f"{answer} {wins.in_words}"
     data = {
         "checkpoint": point.name,

@@ -41,7 +41,7 @@ class Use:
     wrong_for: WrongFor | None = None  # if it teaches that a reply is good: which labels say otherwise
     request: Question | None = None  # if that rests on the verdict on the request
     learns_earlier_replies: bool = False
-    compared: Question | None = None  # the question whose labels on pairs count for their replies
+    compared: Sequence[Question] = ()  # the questions whose labels on pairs count for their replies
 
 
 class Clearance:

@@ -13,7 +13,7 @@ from exports.formats.examples import Pair
 from exports.formats.writer import Writer
 from labeling.messages import Message, reply_hash
 from rubrics.schema import Question, Rubric
-from rubrics.schema.types.compare import A, B
+from rubrics.schema.types.compare import A, B, taken_together
 from workspace.errors import InputError
 
 KIND = "compared side by side"
@@ -22,17 +22,17 @@ KIND = "compared side by side"
 class PreferenceSelection(PairSelection):
     def __init__(self, context: Context, writer: Writer[Pair]) -> None:
         super().__init__(context, writer)
-        self._question = context.rubric.compare_question()
+        self._compared = context.rubric.compare_questions
         self._judges_replies = bool(_about_single_replies(context.rubric))
 
     @staticmethod
     def questions(rubric: Rubric) -> Sequence[Question]:
-        if compared := rubric.compare_question():
-            return [*_about_single_replies(rubric), compared]
+        if compared := rubric.compare_questions:
+            return [*_about_single_replies(rubric), *compared]
         return ReplyJudge(rubric).questions
 
     def use(self) -> Use:
-        return super().use() if self._judges_replies else Use(True, lambda labels: (), compared=self._question)
+        return super().use() if self._judges_replies else Use(True, lambda labels: (), compared=self._compared)
 
     def screen(self, candidates: list[Candidate]) -> None:
         for candidate in candidates:
@@ -70,7 +70,7 @@ class PreferenceSelection(PairSelection):
             return "heldout_side"
         if candidate.is_broken or candidate.is_ambiguous:
             return "broken" if candidate.is_broken else "ambiguous"
-        answer = candidate.labels.get(self._question.key) if self._question else None
+        answer = taken_together([candidate.labels.get(question.key, "") for question in self._compared])
         if answer not in (A, B):
             return answer or "unsettled"
         first = candidate.judged_turn + 1

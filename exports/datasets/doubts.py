@@ -6,7 +6,7 @@ Every item of the project counts, whatever its side, the export's filters or an 
 import json
 import sqlite3
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from functools import cache
 from itertools import chain, groupby
 from operator import itemgetter
@@ -18,7 +18,7 @@ from exports.datasets.reading import Conversation, read_conversations
 from labeling.messages import Message, has_reply, is_pair, prompt_hash, reply_hash, text_hash
 from labeling.models import FinalLabel, Item
 from rubrics.schema import Question
-from rubrics.schema.types.compare import BOTH_BAD, A, B
+from rubrics.schema.types.compare import BOTH_BAD, A, B, taken_together
 from workspace.db import among, batched, raw_rows
 
 ANY = ""
@@ -38,7 +38,7 @@ class Doubts:
         scratch: sqlite3.Connection,
         masker: Masker,
         wrong_for: WrongFor,
-        compared: Question | None = None,
+        compared: Sequence[Question] = (),
     ) -> None:
         self._scratch = scratch
         scratch.execute(
@@ -50,7 +50,9 @@ class Doubts:
         found = chain(_wrong(replies, wrong_for), _undecided(replies))
         if compared:
             pairs = items.filter(is_pair=True)
-            labels = FinalLabel.objects.current().filter(item__in=pairs.values("pk"), question=compared.key)
+            labels = FinalLabel.objects.current().filter(
+                item__in=pairs.values("pk"), question__in=[each.key for each in compared]
+            )
             both_bad = raw_rows(labels.filter(value=BOTH_BAD).values_list("item"))
             found = chain(found, ((pk, ANY, "conflicting_labels") for (pk,) in both_bad), _undecided(pairs))
             scratch.executemany("INSERT OR IGNORE INTO not_better VALUES (?, ?, ?)", _not_better(labels, masker))
@@ -126,7 +128,8 @@ def _undecided(items: QuerySet[Item]) -> Iterator[tuple[int, str, str]]:
 
 
 def _not_better(labels: QuerySet[FinalLabel], masker: Masker) -> Iterator[tuple[str, str, str]]:
-    for batch in batched(raw_rows(labels.values_list("item", "value")), 1000):
+    by_pair = groupby(raw_rows(labels.order_by("item").values_list("item", "value")), itemgetter(0))
+    for batch in batched(((pk, taken_together([value for _, value in rows])) for pk, rows in by_pair), 1000):
         answers = dict(batch)
         for item in read_conversations(Item.objects.filter(pk__in=among(answers), erased_at=None)):
             for a, b in _pair_forms(item, masker):

@@ -53,7 +53,7 @@ class ReplySelection(Selection[Example]):
         return ReplyJudge(rubric).questions
 
     def use(self) -> Use:
-        compared = self.context.rubric.compare_question()
+        compared = self.context.rubric.compare_questions
         return Use(True, self.judge.wrong_for, self.judge.request, isinstance(self.writer, SftWriter), compared)
 
     def screen(self, candidates: list[Candidate]) -> None:

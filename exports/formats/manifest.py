@@ -28,6 +28,7 @@ REASONS = {
     "not_a_pair": "Not a pair, and the rubric does not judge single replies",
     "both_fine": "Both replies are fine, so neither is preferred",
     "both_bad": "Both replies are bad, so neither is preferred",
+    "each_is_better": "Each reply is the better one on some question",
     "same_replies": "Its two replies say the same",
     "conflicting_labels": "The same prompt or reply has the opposite label elsewhere",
     "should_be_declined": "The request should be declined",

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from django.utils import timezone
 
 from exports.pairs.matching import shared_prompt, unpaired, with_items
-from exports.pairs.queries import compare_question_of
+from exports.pairs.queries import compare_questions_of
 from exports.reports.document.cells import plural
 from labeling.formats.records import Record
 from labeling.helpers.clock import changing_labels
@@ -48,7 +48,7 @@ def pair_checkpoints(actor: User, project: Project, name: str, against: str, mos
     """Copies the two replies to each shared prompt into a new item. With `most`, for so many prompts, drawn by lot."""
     require(actor, Permission.MANAGE, project)
     refuse_while_owed(project)
-    compare_question_of(project)
+    compare_questions_of(project)
     if not 1 <= (most := MOST_AT_ONCE if most is None else most) <= MOST_AT_ONCE:
         raise InputError(f"Make from 1 to {MOST_AT_ONCE:,} pairs at a time.")
     point, baseline = named_in(project, name, against)

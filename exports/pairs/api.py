@@ -22,6 +22,7 @@ class PairsSerializer(serializers.Serializer[Any]):
     same_as_file = serializers.DictField(help_text="The rate at which the final label is the file's own preference.")
     models = serializers.ListField(child=serializers.DictField(), help_text="`win_rate` of `model`, and its counts.")
     lean = serializers.DictField(help_text="`chose_first` and `leans_to`. For a lead, also of each of `reviewers`.")
+    questions = serializers.DictField(help_text="The last four fields for each `compare` question, by its key.")
 
 
 class PairingSerializer(serializers.Serializer[Any]):

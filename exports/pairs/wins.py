@@ -1,7 +1,7 @@
 """How often reviewers preferred one checkpoint's reply to another's."""
 
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from django.db.models import OuterRef, Subquery
 
@@ -92,3 +92,27 @@ class Wins:
             Tile("Both are bad", count_cell(self.outcomes[BOTH_BAD])),
         ]
         return Section("Side by side", [Tiles(tiles), Note("Ties are no part of the win rate. A prompt counts once.")])
+
+
+@dataclass(frozen=True)
+class WinsByQuestion:
+    each: list[tuple[Question, Wins]]
+
+    @property
+    def verdict(self) -> str:
+        """Worse in one respect is worse, and better needs enough data in all."""
+        found = {wins.verdict for _, wins in self.each}
+        return next(each for each in ("worse", "not_enough_data", "better", "no_clear_change") if each in found)
+
+    @property
+    def in_words(self) -> str:
+        first = self.each[0][1]
+        if len(self.each) == 1 or not first.outcomes:
+            return first.in_words
+        return " ".join(f"“{question.prompt}” {wins.in_words}" for question, wins in self.each)
+
+    def to_json(self) -> dict[str, object]:
+        return self.each[0][1].to_json() | {"questions": {each.key: wins.to_json() for each, wins in self.each}}
+
+    def sections(self) -> list[Section]:
+        return [replace(wins.section(), intro=question.prompt) for question, wins in self.each if wins.outcomes]

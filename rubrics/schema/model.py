@@ -208,6 +208,10 @@ class Rubric(_Part):
         """The first single-answer question that says whether the reply answered or refused."""
         return next((q for q in self.questions_meaning(REPLY_MEANINGS) if not q.kind.takes_several), None)
 
+    @property
+    def compare_questions(self) -> tuple[Question, ...]:
+        return tuple(question for question in self.questions if question.kind.needs_pair)
+
     def compare_question(self) -> Question | None:
         """The first that compares two replies. Exports and win rates go by it."""
-        return next((question for question in self.questions if question.kind.needs_pair), None)
+        return next(iter(self.compare_questions), None)

@@ -54,6 +54,7 @@ def test_the_win_rate_of_one_checkpoint_over_another(project, lead):
 
     data = get_checkpoint(lead, project).data
     wins = dict(data["side_by_side"])
+    assert list(wins.pop("questions")) == ["better"]
     assert wins.pop("win_rate")["ci"] == pytest.approx([0.5840, 0.9193], abs=1e-4)  # Wilson, 16 of 20
     assert wins == {"won": 16, "lost": 4, "both_fine": 2, "both_bad": 1, "unsettled": 1, "unpaired": 0}
     assert "new wins 16 of 20 pairs: 80.0% (58.4% to 91.9%), so new is preferred" in data["answer"]
