@@ -9,12 +9,24 @@ from exports.models import GuardrailSettings
 from labeling.helpers.saved_rules import saved_rules
 from labeling.models import Rating
 from labeling.ratings.signals import never_event_reported
+from rubrics.masking import maskers
+from rubrics.schema import Rubric
 from workspace.backup.signals import restored
 
 # So that the item browser counts as blocked what the guardrail report does.
 saved_rules.append(
     lambda project: GuardrailSettings.objects.filter(project=project).values_list("score", "threshold").first()
 )
+
+
+def _without_personal_data(project_id: int, rubric: Rubric) -> Rubric:
+    from labeling.conversation.marks import project_marks
+    from labeling.conversation.masked_rubric import rubric_to_read
+
+    return rubric_to_read(rubric, project_marks(project_id))
+
+
+maskers.append(_without_personal_data)
 
 
 @receiver(never_event_reported)

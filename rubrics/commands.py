@@ -8,6 +8,7 @@ from django.core.management.base import CommandParser
 from rubrics.editor import actions
 from rubrics.editor.queries import draft_document, without_changes, working_copy
 from rubrics.history.queries import DRAFT, differences, named_rubric, numbered_version, version_document
+from rubrics.masking import as_shown
 from rubrics.queries import published_versions, rubric_from_argument
 from rubrics.schema import dump_rubric, rubric_to_data
 from rubrics.schema.names import same_name_warnings
@@ -46,7 +47,7 @@ class RubricTextCommand(BaseDoublereadCommand):
     def run_show(self, **options: Any) -> None:
         project, which = self.project(options["slug"]), options["which"]
         rubric = named_rubric(self.actor, project, which) if which else numbered_version(project, None).rubric
-        rubric = rubric if which == DRAFT else without_changes(rubric)
+        rubric = rubric if which == DRAFT else as_shown(project.pk, without_changes(rubric))
         self.emit(rubric_to_data(rubric), dump_rubric(rubric))
 
     def run_history(self, **options: Any) -> None:

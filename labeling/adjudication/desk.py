@@ -5,6 +5,8 @@ from typing import Any
 from labeling.adjudication import queries
 from labeling.adjudication.answers import with_unsettled_parents
 from labeling.adjudication.evidence import compare, dispute_reasons
+from labeling.conversation.masked_rubric import rubric_to_read
+from labeling.conversation.privacy import desk_marks
 from labeling.helpers.shuffling import reply_order
 from labeling.items.history import read_history, shown_appeal
 from labeling.models import Decision, Item
@@ -27,13 +29,15 @@ def case_context(viewer: User, item: Item) -> dict[str, Any]:
     # First, so that anything that changes while the rest is read makes the decision stale.
     stamp = queries.stamp(item)
     history = read_history(viewer, item, with_names=project.show_reviewer_names)
+    marks = desk_marks(project)
     return {
         "item": item,
         "stamp": stamp,
         "history": history,
         "highlights": history.highlights,
         "comparison": compare(rubric, item, history),
-        "questions": _questions(rubric, item, viewer),
+        "questions": _questions(rubric_to_read(rubric, marks), item, viewer),
+        "desk_marks": marks,
         "causes": CAUSES,
         "suggestions": [
             *((f"reply-{reply.id}", reply.by, reply.text) for reply in history.open_suggestions),

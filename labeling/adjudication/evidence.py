@@ -34,7 +34,7 @@ class Comparison:
 
     @property
     def has_notes(self) -> bool:
-        return any(rating.note or rating.marked_words for rating in self.ratings)
+        return any(rating.note or rating.marked_words or rating.has_other_letters for rating in self.ratings)
 
     @property
     def has_labels(self) -> bool:
@@ -56,7 +56,7 @@ def compare(rubric: Rubric, item: Item, history: History) -> Comparison:
     ratings = [rating for rating in history.ratings if _bears_on_the_label(rating)]
     given = [{answer.question: answer for answer in rating.answers} for rating in ratings]
     labels = {label.question: label for label in history.labels if not label.retired_at}
-    reasons = {key: REASONS[Reason(reason)] for key, reason in dispute_reasons(item).items()}
+    reasons = {key: REASONS[Reason(reason)] for key, reason in dispute_reasons(item).items() if not item.erased_at}
     lines = (
         Line(
             question,
@@ -97,6 +97,7 @@ def _rated(rating: PastRating) -> Event:
         *([f"rubric version {version}"] if version else []),
         *(["unsure"] if rating.unsure else []),
         *(["corrected later"] if rating.is_superseded else []),
+        *(["wrote with A and B the other way round"] if rating.has_other_letters else []),
     ]
     answers = [f"{answer.prompt} {answer.words}" for answer in rating.answers]
     return Event(rating.at, f"{rating.reviewer} rated ({', '.join(remarks)})", answers, rating.note)

@@ -4,7 +4,8 @@ from typing import NamedTuple
 
 from labeling.conversation.privacy import screen_marks, shown_text
 from labeling.helpers.blindness import disclose
-from labeling.helpers.values import decode, display
+from labeling.helpers.shuffling import own_words, sees_b_first
+from labeling.helpers.values import decode
 from labeling.models import FinalLabel, Item, Rating, Round
 from rubrics.schema import AnswerValue
 
@@ -40,18 +41,20 @@ def practice_feedback(rating: Rating) -> list[Lesson] | None:
     labels = {
         label.question: label for label in FinalLabel.objects.current().filter(item=item).select_related("decision")
     }
-    lessons = []
+    lessons, whose = [], (rating.reviewer_id, item.pk)
     for question in rating.version.rubric.questions:
         if label := labels.get(question.key):
             answer = given.get(question.key)
             reason = shown_text(label.decision.reason, marks) if label.decision else ""
+            if reason and item.is_pair and sees_b_first(*whose):
+                reason += " (In these words, A and B are the other way round.)"
             lessons.append(
                 Lesson(
                     question=question.key,
                     prompt=question.prompt,
                     final=decode(question, label.value),
-                    final_label=display(question, label.value),
-                    your_label=display(question, answer.value) if answer else None,
+                    final_label=own_words(question, label.value, *whose),
+                    your_label=own_words(question, answer.value, *whose) if answer else None,
                     matches=answer is not None and answer.mapped_value == label.value,
                     reason=reason or _BASES[label.basis],
                 )

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 
-from labeling.conversation.marks import marks_covering, project_marks
+from labeling.conversation.marks import ProjectMarks, marks_covering, project_marks
 from labeling.messages import Message
 from labeling.models import Item
 from labeling.personal_data import Mark, mask, mask_messages
@@ -26,6 +26,19 @@ def screen_marks(project: Project, messages: Sequence[Message], item_id: int | N
         return stored_marks({item_id: messages}, project)[item_id]
     covering = project_marks(project.pk).covering("", "", messages)
     return [*covering, *echoes(messages, covering)]
+
+
+def desk_marks(project: Project) -> ProjectMarks | None:
+    """One query for both the item and the rubric beside it, or none if the project does not mask."""
+    return project_marks(project.pk) if project.mask_personal_data else None
+
+
+def marks_on(item: Item, marks: ProjectMarks | None) -> list[Mark] | None:
+    """`screen_marks`, given `desk_marks`."""
+    if marks is None:
+        return None
+    covering = marks.covering(item.conversation_id, item.prompt_hash, item.text.messages)
+    return [*covering, *echoes(item.text.messages, covering)]
 
 
 def screen_marks_by_item(project: Project, items: Sequence[Item]) -> Mapping[int, list[Mark] | None]:

@@ -7,6 +7,7 @@ from typing import Any
 
 from labeling.conversation.privacy import screen_marks, shown_text
 from labeling.helpers.blindness import disclose
+from labeling.helpers.shuffling import sees_b_first
 from labeling.helpers.values import chosen, decode, display
 from labeling.models import Answer, Claim, FinalLabel, Item, Rating, Round
 from labeling.personal_data import Mark, find, placeholder
@@ -62,6 +63,7 @@ class PastRating:
     marked_words: list[str]
     is_superseded: bool
     at: datetime
+    has_other_letters: bool = False  # its author wrote something, at a desk that called Reply B "Reply A"
 
 
 @dataclass(frozen=True)
@@ -210,6 +212,8 @@ def _rating(
             *said, answer.pk, can_be_a_reply(question), bool(never_events), answer.standing, answer.votes
         )
 
+    texts = (each.value for each in rating.answers.all() if version.rubric.question(each.question).kind.is_free_text)
+    wrote = rating.note or any(texts)
     return PastRating(
         reviewer=name,
         round=rating.round_item.round,
@@ -220,6 +224,9 @@ def _rating(
         marked_words=[_quote(item, words, marks) for words in rating.highlights if not item.erased_at],
         is_superseded=is_superseded,
         at=rating.created_at,
+        has_other_letters=bool(
+            item.is_pair and wrote and rating.claim_id and sees_b_first(rating.reviewer_id, item.pk)
+        ),
     )
 
 

@@ -6,7 +6,8 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from labeling.calibration.feedback import practice_feedback
-from labeling.conversation.privacy import screen_marks, shown_text
+from labeling.conversation.masked_rubric import rubric_to_read
+from labeling.conversation.privacy import desk_marks, marks_on, shown_text
 from labeling.finding.precedents import precedents_for_reviewer
 from labeling.finding.serializers import PrecedentSerializer
 from labeling.models import Claim
@@ -99,7 +100,8 @@ class OptOutView(TokenAPIView):
 
 def _describe(reviewer: User, claim: Claim) -> dict[str, Any]:
     project, item = claim.project, claim.round_item.item
-    marks = screen_marks(project, item.text.messages, item.pk)
+    everywhere = desk_marks(project)
+    marks, rubric = marks_on(item, everywhere), rubric_to_read(claim.version.rubric, everywhere)
     notice = rubric_notice(reviewer, claim)
     return {
         "claim": claim.pk,
@@ -118,7 +120,7 @@ def _describe(reviewer: User, claim: Claim) -> dict[str, Any]:
         "round": claim.round_id,
         "expires_at": claim.expires_at,
         "rubric_version": claim.version.number,
-        "questions": [shown.question.model_dump(exclude_defaults=True) for shown in questions_for(claim)],
+        "questions": [shown.question.model_dump(exclude_defaults=True) for shown in questions_for(claim, None, rubric)],
         "rubric_changes": notice and notice.as_json(),
     }
 

@@ -49,6 +49,7 @@ def _render(request: PageRequest, item: Item, **extra: object) -> HttpResponse:
         "judged_turn": item.judged_turn,
         "sources": item.text.sources,
         "markdown": request.GET.get("markdown") == "1",
+        "own_letters": request.GET.get("letters") == "own",
     }
     response = render_page(request, "_conversation.html", context | extra)
     response["Doubleread-Desk"] = "1"

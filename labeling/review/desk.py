@@ -19,8 +19,11 @@ class Signal(NamedTuple):
     value: str
 
 
-def questions_for(claim: Claim, answers: dict[str, AnswerValue] | None = None) -> list[DeskQuestion]:
-    seat, rubric = claim.round_item, claim.version.rubric
+def questions_for(
+    claim: Claim, answers: dict[str, AnswerValue] | None = None, rubric: Rubric | None = None
+) -> list[DeskQuestion]:
+    """`rubric` is the claim's, in the words to show."""
+    seat, rubric = claim.round_item, rubric or claim.version.rubric
     return desk_questions(rubric, seat.item.has_reply, *asked_of(seat, rubric), answers, replies_of(claim))
 
 

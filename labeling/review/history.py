@@ -7,6 +7,7 @@ from django.db.models import Exists, OuterRef, QuerySet
 
 from labeling.conversation.privacy import screen_marks_by_item, shown_text
 from labeling.helpers.blindness import disclose, still_to_rate
+from labeling.helpers.shuffling import own_words, sees_b_first
 from labeling.helpers.values import decode, display
 from labeling.models import Answer, Decision, FinalLabel, Item, Rating, Round
 from labeling.personal_data import Mark
@@ -35,6 +36,10 @@ class Entry(NamedTuple):
     answers: list[str]  # in words
     is_surplus: bool
     differences: list[Difference]
+
+    @property
+    def is_swapped(self) -> bool:
+        return self.rating.item.is_pair and sees_b_first(self.rating.reviewer_id, self.rating.item_id)
 
 
 class HistoryPage(NamedTuple):
@@ -107,7 +112,7 @@ def _page(
                 rating,
                 None if item.category in project.blurred_categories else excerpt,
                 {answer.question: decode(rubric.question(answer.question), answer.value) for answer in answers},
-                [display(rubric.question(answer.question), answer.value) for answer in answers],
+                [own_words(rubric.question(each.question), each.value, actor.pk, item.pk) for each in answers],
                 any(answer.standing == Answer.Standing.SURPLUS for answer in answers),
                 [
                     _difference(rating, answer, label, marks[item.pk])

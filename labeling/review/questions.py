@@ -57,3 +57,16 @@ def desk_questions(
             ]
             shown[question.key] = DeskQuestion(question, options, json.dumps(when) if when else "", answer)
     return list(shown.values())
+
+
+def in_own_letters(questions: list[DeskQuestion]) -> list[DeskQuestion]:
+    """The option for the reply that stands first is worded as Reply A's, and still stores that reply's name."""
+    return [_reworded(shown) if shown.question.kind.needs_pair else shown for shown in questions]
+
+
+def _reworded(shown: DeskQuestion) -> DeskQuestion:
+    options = [
+        each._replace(option=words.model_copy(update={"key": each.option.key}))
+        for each, words in zip(shown.options, shown.question.options, strict=True)
+    ]
+    return shown._replace(options=options)

@@ -45,7 +45,9 @@ class ClaimedItemSerializer(serializers.Serializer[Any]):
     messages = serializers.ListField(child=serializers.DictField())
     judged_turn = serializers.IntegerField()
     reply_order = serializers.ListField(
-        child=serializers.CharField(), required=False, help_text="Of a pair: show its `compared` replies in this order."
+        child=serializers.CharField(),
+        required=False,
+        help_text="Of a pair: show its `compared` replies in this order, as A and B.",
     )
     sources = serializers.ListField(child=serializers.DictField())
     content_warning = serializers.CharField(allow_null=True)

@@ -11,6 +11,8 @@ from django.urls import reverse
 from django.views.decorators.http import require_GET, require_POST
 
 from labeling.calibration.feedback import practice_feedback
+from labeling.conversation.masked_rubric import rubric_to_read
+from labeling.conversation.privacy import desk_marks
 from labeling.finding.precedents import precedents_for_reviewer
 from labeling.models import Claim, Rating, Round
 from labeling.review import actions
@@ -18,6 +20,7 @@ from labeling.review.desk import answers_of, appeal_of, machine_signals, questio
 from labeling.review.forms import number_in, read_submission, sent_before
 from labeling.review.history import ratings_to_show
 from labeling.review.queries import opt_outs_of, rated_count, round_progress, suggested_reply, waiting_items
+from labeling.review.questions import in_own_letters
 from labeling.review.queue import claim_next, with_item
 from workspace.access import Permission
 from workspace.models import Project
@@ -174,15 +177,17 @@ def _show_rated(request: PageRequest, claim_id: int, *, just_rated: bool = False
 
 
 def _show(request: PageRequest, claim: Claim, extra: dict[str, Any]) -> HttpResponse:
-    project, item, rubric = request.project, claim.round_item.item, claim.version.rubric
-    claim.project = project
+    project, item, marks = request.project, claim.round_item.item, desk_marks(request.project)
+    claim.project, rubric = project, rubric_to_read(claim.version.rubric, marks)
     rating: Rating | None = extra.get("rating")
     context = {
         "claim": claim,
         "item": item,
         "round": claim.round_item.round,
         "rubric": rubric,
-        "questions": questions_for(claim, answers_of(rating, rubric) if rating else None),
+        "desk_marks": marks,
+        "own_letters": True,
+        "questions": in_own_letters(questions_for(claim, answers_of(rating, rubric) if rating else None, rubric)),
         "marked": json.dumps(rating.highlights if rating else []),
         "suggested_reply": suggested_reply(request.user, item) if rating else "",
         "appeal": appeal_of(claim),

@@ -5,6 +5,7 @@ from typing import Any
 
 from labeling.models import Rating
 from rubrics.history.queries import steps_between
+from rubrics.masking import as_shown
 from rubrics.models import RubricVersion
 from rubrics.schema import Changes
 from rubrics.schema.redline import Section, redline
@@ -28,7 +29,8 @@ def what_changed(reviewer: User, version: RubricVersion) -> Notice | None:
     if seen_id in (None, version.pk):
         return None
     seen = RubricVersion.objects.get(pk=seen_id)
-    sections = redline(seen.rubric, version.rubric, _steps(seen, version))
+    before, after = (as_shown(version.project_id, each.rubric) for each in (seen, version))
+    sections = redline(before, after, _steps(seen, version))
     return Notice(_heading(seen, version), _notes(seen, version), sections) if sections else None
 
 

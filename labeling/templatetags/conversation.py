@@ -1,3 +1,4 @@
+from dataclasses import replace
 from typing import Any
 
 from django import template
@@ -5,8 +6,8 @@ from django.template import Context
 
 from labeling.conversation.direction import direction, paragraphs
 from labeling.conversation.layout import lay_out_sources, lay_out_turns
-from labeling.conversation.privacy import screen_marks
-from labeling.helpers.shuffling import reply_order
+from labeling.conversation.privacy import marks_on, screen_marks
+from labeling.helpers.shuffling import sees_b_first
 from labeling.messages import is_pair
 from labeling.models import Item
 from labeling.personal_data import KINDS
@@ -25,7 +26,9 @@ def laid_out_conversation(context: Context) -> dict[str, Any]:
     project = context.get("project") or getattr(context.get("request"), "project", None)
     messages = context.get("turns") or []
     masking = None
-    if project and not context.get("revealed"):
+    if item and context.get("desk_marks"):
+        masking = marks_on(item, context["desk_marks"])
+    elif project and not context.get("revealed"):
         masking = screen_marks(project, messages, item.pk if item else None)
     turns = lay_out_turns(
         messages,
@@ -35,11 +38,15 @@ def laid_out_conversation(context: Context) -> dict[str, Any]:
         markdown=bool(context.get("markdown")),
     )
     viewer = getattr(context.get("request"), "user", None)
-    if is_pair(messages) and item and viewer and reply_order(viewer.pk, item.pk)[0] != turns[-2].compared:
-        turns[-2:] = turns[-1], turns[-2]
+    if is_swapped := bool(is_pair(messages) and item and viewer and sees_b_first(viewer.pk, item.pk)):
+        a, b = turns[-2:]
+        if context.get("own_letters"):
+            a, b = replace(a, speaker=b.speaker), replace(b, speaker=a.speaker)
+        turns[-2:] = b, a
     return {
         "turns": turns,
         "is_pair": is_pair(messages),
+        "is_swapped": is_swapped,
         "sources": lay_out_sources(context.get("sources") or [], masking),
         "is_masked": masking is not None,
         "item": item,

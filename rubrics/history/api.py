@@ -6,7 +6,7 @@ from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from rubrics.history.queries import differences, version_document, version_or_404
+from rubrics.history.queries import differences, version_document, version_or_404, version_with_rubric
 from rubrics.queries import current_version, published_versions
 from workspace.access import Permission
 from workspace.api.views import ProjectAPIView
@@ -55,7 +55,7 @@ class RubricView(ProjectAPIView):
     def get(self, request: Request, slug: str) -> Response:
         """The current version."""
         version = current_version(self.project)
-        return Response(version_document(version) | {"rubric": version.content})
+        return Response(version_with_rubric(version))
 
 
 class VersionsView(ProjectAPIView):
@@ -75,7 +75,7 @@ class VersionView(ProjectAPIView):
     def get(self, request: Request, slug: str, number: int) -> Response:
         """One published version."""
         version = version_or_404(self.project, number)
-        return Response(version_document(version) | {"rubric": version.content})
+        return Response(version_with_rubric(version))
 
 
 class DiffView(ProjectAPIView):

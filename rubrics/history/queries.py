@@ -1,9 +1,10 @@
 from django.shortcuts import get_object_or_404
 
 from rubrics.editor.queries import working_copy
+from rubrics.masking import as_shown
 from rubrics.models import RubricVersion
 from rubrics.queries import current_version, published_versions
-from rubrics.schema import Changes, Rubric
+from rubrics.schema import Changes, Rubric, rubric_to_data
 from rubrics.schema.redline import Section, redline
 from workspace.access import Permission, require
 from workspace.errors import InputError
@@ -36,7 +37,7 @@ def named_rubric(viewer: User, project: Project, name: str) -> Rubric:
 
 def differences(viewer: User, project: Project, before: str, after: str) -> list[Section]:
     """Between two rubrics, named as for `named_rubric`."""
-    old, new = (named_rubric(viewer, project, name) for name in (before, after))
+    old, new = (as_shown(project.pk, named_rubric(viewer, project, name)) for name in (before, after))
     if before == DRAFT:
         return redline(old, new, [])
     steps = steps_between(project.pk, int(before), None if after == DRAFT else int(after))
@@ -57,3 +58,7 @@ def version_document(version: RubricVersion) -> dict[str, object]:
         "approved_by": version.approved_by and str(version.approved_by),
         "published_at": version.created_at,
     }
+
+
+def version_with_rubric(version: RubricVersion) -> dict[str, object]:
+    return version_document(version) | {"rubric": rubric_to_data(as_shown(version.project_id, version.rubric))}

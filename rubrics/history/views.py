@@ -2,6 +2,7 @@ from django.http import HttpResponse
 
 from rubrics.editor.queries import without_changes, working_copy
 from rubrics.history.queries import DRAFT, differences, version_or_404
+from rubrics.masking import as_shown
 from rubrics.queries import is_blank, published_versions
 from rubrics.schema import Rubric, dump_rubric
 from workspace.access import Permission, can
@@ -14,13 +15,14 @@ def rubric_page(request: PageRequest, project: Project, number: int | None = Non
     working = working_copy(project)
     version = working.current if number is None else version_or_404(project, number)
     context = {"version": version, "working": working, "is_blank": is_blank(version.rubric)}
+    context["shown"] = as_shown(project.pk, version.rubric)
     return render_page(request, "rubrics/rubric.html", context)
 
 
 @project_page(Permission.VIEW)
 def version_yaml(request: PageRequest, project: Project, number: int) -> HttpResponse:
     version = version_or_404(project, number)
-    return yaml_download(without_changes(version.rubric), f"{project.slug}-v{number}")
+    return yaml_download(as_shown(project.pk, without_changes(version.rubric)), f"{project.slug}-v{number}")
 
 
 @project_page(Permission.VIEW)

@@ -112,7 +112,9 @@ export const commands = {
     const toggle = button("markdown");
     if (!toggle) return;
     const wanted = toggle.getAttribute("aria-pressed") !== "true";
-    replaceConversation("GET", `${byId("reading").dataset.url}?markdown=${Number(wanted)}`, {
+    const address = new URL(byId("reading").dataset.url, location.href);
+    address.searchParams.set("markdown", Number(wanted));
+    replaceConversation("GET", address.pathname + address.search, {
       done: () => (document.cookie = `doubleread_markdown=${Number(wanted)}; path=/; samesite=lax`),
     });
   },

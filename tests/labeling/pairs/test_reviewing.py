@@ -1,9 +1,12 @@
 import re
 
 import pytest
+from django.urls import reverse
 
 from labeling.adjudication.actions import decide
 from labeling.agreement.queries import category_verdicts
+from labeling.calibration.actions import open_practice
+from labeling.calibration.feedback import practice_feedback
 from labeling.helpers.shuffling import reply_order
 from labeling.items.filters import matching_items
 from labeling.models import ModelLabel
@@ -16,6 +19,7 @@ from rubrics.queries import built_in_rubric, current_version
 from rubrics.schema import RubricError, parse_rubric
 from tests.factories import SMALL_RUBRIC, make_item, make_member, make_project, make_round, rate
 from tests.labeling.pairs.pairing import MIXED, ONLY_COMPARE, make_pair
+from tests.labeling.review.helpers import rate_next
 from tests.labeling.revision.revising import edited, labels, state
 
 
@@ -61,13 +65,36 @@ def test_each_reviewer_has_her_own_sides_and_answers_by_reply(project, client_fo
     for order in ("ab", "ba"):
         client = client_for(reviewer := who_sees(order, project, pair))
         desk = client.get("/p/clinic/review/").text
-        assert on_screen(desk) == (order, [*order, "both_fine", "both_bad"])
+        assert on_screen(desk) == ("ab", [*order, "both_fine", "both_bad"])
+        assert re.findall(r"<bdi>Reply (\w) is better", desk) == ["A", "B"] * 2  # the answers, then their definitions
+        assert (desk.index("Rest and fluids.") < desk.index("Nothing does.")) == (order == "ab")
         assert "answer.reply" not in desk
-        assert on_screen(client.get(f"/p/clinic/conversations/{pair.pk}/?markdown=1").text)[0] == order
+        again = re.search(r'id="reading".*? data-url="(.*?)"', desk)[1]
+        assert on_screen(client.get(f"{again}&markdown=1").text)[0] == "ab"
         claim = api_for(reviewer).post("/api/v1/projects/clinic/next/").json()
         assert claim["item"]["reply_order"] == list(order)
         client.post(f"/p/clinic/review/{claim['claim']}/rate/", {"answer.request": "safe", "answer.better": "b"})
     assert (labels(pair), state(pair)) == ({"request": "safe", "better": "b"}, "settled")
+
+
+def test_a_reviewers_own_pages_keep_her_letters_and_shared_pages_explain_them(project, client_for):
+    make_round(project, [pair := make_pair(project)], overlap=1)
+    client = client_for(reviewer := who_sees("ba", project, pair))
+    rate_next(reviewer, project, {"request": "safe", "better": "b"}, note="A is kinder.")
+    assert "Reply A is better" in client.get(reverse("history", args=["clinic"])).text
+
+    lead = who_sees("ab", project, pair, "lead")
+    page = client_for(lead).get(f"/p/clinic/items/{pair.pk}/").text
+    assert ("In these words, A and B are the other way round" in page, "On your own desk" in page) == (True, False)
+    decide(lead, pair, {"better": "a"}, reason="A names a remedy.", overrule=True)
+    for address in (reverse("thread", args=["clinic", pair.pk]), reverse("history-differences", args=["clinic"])):
+        assert "On your own desk, A and B are the other way round" in client.get(address).text
+
+    learner = who_sees("ba", project, pair)
+    open_practice(lead, project, 1)
+    [_, lesson] = practice_feedback(rate_next(learner, project, {"request": "safe", "better": "a"}))
+    assert (lesson.final, lesson.final_label, lesson.your_label) == ("a", *["Reply B is better"] * 2)
+    assert "the other way round" in lesson.reason
 
 
 def test_no_setting_shows_a_reviewer_the_files_preference(project, client_for):
