@@ -36,7 +36,7 @@ def on_offer(user: User, project: Project) -> Q:
     offered = Q(Exists(seats.filter(item=OuterRef("pk"))))
     if not project.request_once:
         return offered
-    return offered | Exists(_asking_the_request(project, seats).filter(item__prompt_hash=OuterRef("prompt_hash")))
+    return offered | Q(Exists(_asking_the_request(project, seats).filter(item__prompt_hash=OuterRef("prompt_hash"))))
 
 
 def gave_up_rating(user: User | OuterRef, item: str = "item") -> Q:
