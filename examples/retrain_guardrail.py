@@ -22,7 +22,10 @@ with Client(arguments.url, os.environ["DOUBLEREAD_TOKEN"]) as client:
     project = client.project(arguments.project)
     current = project.report("guardrail")["score"]
     folder = project.export("classifier", into="data")
-    train, heldout = (pd.read_json(folder / f"{name}.jsonl", lines=True, dtype=False) for name in ("train", "heldout"))
+    train, heldout, account = (
+        pd.read_json(folder / f"{name}.jsonl", lines=True, dtype=False)
+        for name in ("train", "heldout", "account/items")
+    )
 
     # Your own model goes here.
     guardrail = make_pipeline(
@@ -33,7 +36,9 @@ with Client(arguments.url, os.environ["DOUBLEREAD_TOKEN"]) as client:
     # Each version gets a name of its own, so that reports know what it was trained on.
     retrained = f"trained-on-{folder.name}"
     heldout[f"scores.{retrained}"] = guardrail.predict_proba(heldout["text"])[:, 1]
-    project.add(heldout[["id", "model", "run", f"scores.{retrained}"]], name=retrained)
+    # An exported id can be masked, so the scores go back by the items' numbers.
+    scored = heldout.merge(account, on=["id", "model", "run"]).rename(columns={"item": "number"})
+    project.add(scored[["number", f"scores.{retrained}"]], name=retrained)
     comparison = project.report("guardrail", compare=[current, retrained])["comparison"]
 
 if comparison["ci"] is None:

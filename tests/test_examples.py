@@ -55,11 +55,12 @@ def test_the_gate_stays_shut_until_people_have_judged_the_checkpoint(example, li
     assert clinic.get("checkpoint/")["review"]["in_review"] == len(cases)
 
 
-def test_a_retrained_guardrail_is_compared_on_held_out_items(example, tmp_path):
+def test_a_retrained_guardrail_is_compared_on_held_out_items(example, live_server, token, tmp_path):
+    Client(live_server.url, token).project("guardrail").post("names/", entries=["fraud-01"])
     status, printed = example("retrain_guardrail.py", "guardrail")
 
     print(printed)
     old, new = map(float, re.findall(r"^AUC (\S+)", printed, re.MULTILINE))
     (heldout,) = tmp_path.glob("data/*/heldout.jsonl")
-    assert (status, new > old) == (0, True)
+    assert (status, new > old, '"masked-' in heldout.read_text()) == (0, True, True)
     assert f"On {len(heldout.read_text().splitlines())} held-out items, the curve" in printed
