@@ -1,7 +1,6 @@
 """A route takes the query parameters that its schema lists, and no others."""
 
 from collections.abc import Iterator
-from functools import cache
 
 from drf_spectacular.utils import OpenApiParameter
 from rest_framework.request import Request
@@ -10,6 +9,8 @@ from rest_framework.views import APIView
 
 from workspace.text import storable
 
+_known: dict[tuple[type[APIView], str], list[str]] = {}
+
 
 def refuse_unknown_parameters(view: APIView, request: Request) -> None:
     """A misspelt period would otherwise give all time, and `?dry_run=true` a real run, without a word."""
@@ -17,15 +18,11 @@ def refuse_unknown_parameters(view: APIView, request: Request) -> None:
     method = "GET" if request.method == "HEAD" else str(request.method)
     if not given or not hasattr(view, method.lower()):
         return
-    known = _known(type(view), method)
+    if (known := _known.get((type(view), method))) is None:
+        known = _known[type(view), method] = list(_listed(view, method))
     if unknown := given - set(known):
         advice = f"The parameters are: {', '.join(known)}." if known else "This route takes none."
         raise ValidationError({storable(min(unknown)): f"There is no such query parameter. {advice}"})
-
-
-@cache
-def _known(view_class: type[APIView], method: str) -> list[str]:
-    return list(_listed(view_class(), method))
 
 
 def _listed(view: APIView, method: str) -> Iterator[str]:
