@@ -8,7 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-os.environ.setdefault("HF_HUB_OFFLINE", "1")
+# Not the whole hub: other tests in this process download the embedding model.
 os.environ.setdefault("HF_DATASETS_OFFLINE", "1")
 
 
