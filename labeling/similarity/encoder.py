@@ -84,7 +84,7 @@ def _network_in(folder: Path) -> Path | None:
 
 def _downloaded(name: str) -> Path:
     from huggingface_hub import hf_hub_download, try_to_load_from_cache
-    from huggingface_hub.errors import EntryNotFoundError
+    from huggingface_hub.errors import EntryNotFoundError, LocalEntryNotFoundError
 
     try:
         cached = try_to_load_from_cache(name, TOKENIZER)
@@ -95,6 +95,8 @@ def _downloaded(name: str) -> Path:
             try:
                 hf_hub_download(name, network, revision=folder.name)
                 break
+            except LocalEntryNotFoundError:  # no connection, which does not show that the file is absent
+                raise
             except EntryNotFoundError:
                 continue
     except Exception as error:  # which errors depends on the HTTP library of the hub's version

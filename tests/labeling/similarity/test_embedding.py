@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 from django.core.exceptions import PermissionDenied
 from django.utils import timezone
+from huggingface_hub.errors import LocalEntryNotFoundError
 
 from exports.erasure.actions import erase_now
 from exports.erasure.targets import Target
@@ -177,6 +178,18 @@ def test_a_wrong_model_is_named_and_costs_no_embedding(project, lead, items, set
         turn_on(lead, project, wait=True)
 
     assert embedded_count(project) == 5
+
+
+def test_a_download_that_breaks_off_is_not_taken_for_a_missing_file(monkeypatch, tmp_path):
+    def download(name, file, **_):
+        if file != encoder.TOKENIZER:
+            raise LocalEntryNotFoundError("The connection was lost.")
+        return str(tmp_path / file)
+
+    monkeypatch.setattr("huggingface_hub.hf_hub_download", download)
+
+    with pytest.raises(InputError, match="could not be downloaded"):
+        encoder.encoder_for("some/model")
 
 
 def test_only_a_lead_turns_it_on_and_only_with_the_packages(project, lead, adjudicator, monkeypatch):
