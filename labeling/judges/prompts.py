@@ -14,7 +14,6 @@ from labeling.personal_data import Mark, mask, mask_messages
 from rubrics.schema import Question, Rubric
 from rubrics.schema.instructions import judge_instructions, policy
 from rubrics.schema.types.compare import A, B
-from workspace.db import among
 from workspace.models import Project
 
 CHARACTERS_PER_TOKEN = 4
@@ -81,7 +80,8 @@ class Prompter:
 
     def requests(self, item_ids: Collection[int]) -> list[Request]:
         """Reads the items afresh, so that one which has been erased or set aside since the run began is left out."""
-        items = Item.objects.filter(pk__in=among(item_ids)).ratable().select_related("text").order_by("pk")
+        found = Item.objects.ratable().select_related("text").in_bulk(item_ids)
+        items = [found[pk] for pk in item_ids if pk in found]  # in the run's order, which a cap cuts short
         askable = [item for item in items if self._questions[item.has_reply, item.is_pair]]
         beside = self._precedents.of(askable) if self._precedents else {}
         others = {other.pk: other for found in beside.values() for other in found}
