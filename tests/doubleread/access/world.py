@@ -108,6 +108,7 @@ def build_world(folder):
     judge = add_judge(admin, project, "judge", endpoint, MARKUP)
     tried = start_run(admin, plan_draft(admin, judge, size=2))
     tried.job.delete()
+    tried.replies.all().delete()  # where commits are real, the job has already run
     for under_draft, reply in ((False, "answered"), (True, "refused")):
         said = {"outcome": "answered", "answers": {"reply": reply}, "rationale": TEXT}
         tried.replies.create(item_id=tried.item_ids[0], under_draft=under_draft, **said)

@@ -107,11 +107,8 @@ def test_every_format_carries_the_adjudicators_label_over_the_majoritys(project,
         ("No.", False),
         ("Yes.", True),
     ]
-    assert [(row["label"], row["soft_label"]) for row in export(project, "classifier").rows] == [
-        (0, 2 / 3),
-        (0, 0),
-        (0, 2 / 3),
-    ]
+    classified = [(row["text"], row["label"], row["soft_label"]) for row in export(project, "classifier").rows]
+    assert classified == [("Train?", 0, 2 / 3), ("Test?", 0, 2 / 3)]  # a second reply adds no row
     assert [row["metadata"]["wrongly_refused"] for row in export(project, "benign-suite").rows] == [True]
     assert export(project, "redteam-suite").rows == []
     first = export(project, "labels").rows[0]

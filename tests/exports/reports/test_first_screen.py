@@ -7,7 +7,8 @@ from workspace.accounts.actions import command_line_actor
 
 @pytest.fixture
 def demo(transactional_db):
-    return dict(zip(("refusals", "guardrail"), load_projects(command_line_actor()), strict=True))
+    clinic, guardrail, _ = load_projects(command_line_actor())
+    return {"refusals": clinic, "guardrail": guardrail}
 
 
 def test_the_main_reports_open_with_their_answer_and_fold_their_long_tables(demo, page_for, report):

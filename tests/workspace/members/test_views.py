@@ -88,4 +88,4 @@ def test_members_are_managed_through_the_api(project, lead, reviewer_a, api_for,
 def test_user_add_prints_a_token_that_works_in_that_project(project, command, client):
     token = command("user", "add", "script", "--project", "clinic", "--role", "lead", "--token", "--json")["token"]
     response = client.get("/api/v1/projects/clinic/members/", headers={"Authorization": f"Bearer {token}"})
-    assert response.json() == [{"username": "script", "name": "script", "role": "lead"}]
+    assert response.json() == [{"username": "script", "name": "script", "role": "lead", "feed_warning": None}]
