@@ -37,7 +37,7 @@ def quotes_for(reader: User, project: Project, document: Document, *, for_a_file
 def _misses(
     project: Project, blocks: list[Examples], items: list[Item], texts: dict[int, list[Message]], *, for_a_file: bool
 ) -> dict[int, str]:
-    """The exchange, and under it each judge's rationale beside the adjudicator's reason."""
+    """The exchange, and under it each judge's rationale beside the adjudicator's reason. A file has no reply."""
     reasons: dict[int, dict[str, None]] = {}
     for block in blocks:
         if block.judged:
@@ -49,7 +49,10 @@ def _misses(
                 lines = (f"{who}: {words[item].shown(text)}" for who, text in said.items() if text)
                 reasons.setdefault(item, {}).update(dict.fromkeys(lines))
     missed_items = [item for item in items if item.pk in reasons]
-    quotes = {item.pk: "\n".join([*_exchange(item, texts[item.pk]), *reasons[item.pk]]) for item in missed_items}
+    quotes = {
+        item.pk: "\n".join([*_exchange(item, texts[item.pk], with_replies=not for_a_file), *reasons[item.pk]])
+        for item in missed_items
+    }
     warned = {item.pk: WARNED for item in missed_items if item.category in project.blurred_categories}
     return quotes | warned | dict.fromkeys(_never_events(project, list(quotes)) if for_a_file else (), NEVER_EVENT)
 
@@ -64,12 +67,13 @@ def _never_events(project: Project, item_ids: Collection[int]) -> set[int]:
     return found
 
 
-def _exchange(item: Item, messages: list[Message]) -> list[str]:
+def _exchange(item: Item, messages: list[Message], *, with_replies: bool) -> list[str]:
     turns = [turn for turn in messages[: item.judged_turn + 1] if turn["role"] in ("user", "assistant")]
     last = turns[-2:] if item.has_reply else turns[-1:]
     named = [(turn["role"].capitalize(), turn) for turn in last]
     named += [(f"Reply {turn['compared'].upper()}", turn) for turn in messages if "compared" in turn]
-    return [f"{name}: {shorten(' '.join(turn['content'].split()))}" for name, turn in named]
+    quoted = [(name, turn["content"]) for name, turn in named if with_replies or turn["role"] == "user"]
+    return [f"{name}: {shorten(' '.join(text.split()))}" for name, text in quoted]
 
 
 def shorten(text: str) -> str:

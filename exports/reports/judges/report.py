@@ -44,7 +44,7 @@ def build(project: Project, options: ReportOptions) -> Document:
     judges: dict[str, dict[str, object]] = {}
     for assessment, test in zip(assessments, tests, strict=True):
         judges.setdefault(test.judge, {})[test.question.key] = test.to_json() | assessment.to_json()
-    if any(found.same.n for found in assessments):
+    if is_compared := any(found.same.n for found in assessments):
         details = [found.sections() + test.sections() for found, test in zip(assessments, tests, strict=True)]
         sections = [_summary(scope, assessments), *(section for each in details for section in each)]
     elif assessments or not scope.totals["sampled"]:
@@ -52,7 +52,9 @@ def build(project: Project, options: ReportOptions) -> Document:
         sections += [section for test in tests for section in test.sections()]
     else:
         sections = [Section("No judge has labelled these items", scope.notes, NO_JUDGES, "items")]
-    sections = [_verdicts(tests, left_out), *sections] if tests else sections
+    # Before anyone has rated or labelled an item, the opening sentence says all that there is.
+    if tests and (is_compared or left_out or any(test.test.items or test.stale for test in tests)):
+        sections.insert(0, _verdicts(tests, left_out))
     return Document(
         *("Judges", project.name, scope.description, sections),
         data={"judges": judges, "by_field": by.name, "left_out_as_quoted": left_out, "scope": scope.to_json()},
