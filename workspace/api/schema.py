@@ -9,6 +9,7 @@ ERRORS = {
     "403": "The role or the token's scope does not allow this.",
     "404": "No such thing, or not yours to see.",
     "409": "The state changed, or does not allow this.",
+    "413": "The body is too large.",
     "415": "The body's content type is not accepted.",
     "429": "Too many requests with this token.",
     "503": "The database or disk is unavailable.",
