@@ -35,6 +35,8 @@ def as_row(line: int, value: object) -> Row | Problem:
 
 
 def explain(error: json.JSONDecodeError) -> str:
+    if error.msg == "Extra data":
+        return "the line goes on after its record ends. Put a line break before the next record"
     return f"this is not valid JSON ({error.msg.removesuffix(' at').removesuffix(' starting').lower()})"
 
 

@@ -58,6 +58,6 @@ TELLTALE_KEYS = frozenset(
         *("side", "testIdx", "success", "annotations", "completions", "annotation_id", "_input_hash", "_task_hash"),
         *("entry_type", "attempt_id", "traceId", "observations", "custom_id", "schemaType"),
         *("resourceSpans", "scopeSpans", "resourceLogs", "scopeLogs", "context"),
-        *("conversations", "chosen", "transcript", "turns", "error"),
+        *("conversations", "chosen", "transcript", "turns", "choices", "requests", "error"),
     }
 )

@@ -1,19 +1,18 @@
 """OpenAI's and Anthropic's batches. Requests and results are separate lines, tied by `custom_id`."""
 
-import pickle
-import sqlite3
 from collections.abc import Iterator
-from contextlib import closing
 
 from labeling.formats.logs.base import Format, Remark, Rows, exchange_in, exchange_reads
 from labeling.formats.logs.envelopes import turns_of
-from labeling.formats.records import BadRecord, Fields, FileError, Problem, Row
-from labeling.formats.values import dig, present, shown, text_of, without
+from labeling.formats.logs.halves import Halves
+from labeling.formats.records import BadRecord, Fields, Problem, Row
+from labeling.formats.values import dig, objects_in, present, shown, without
 
-_JOIN = "Put the batch's requests and its results in one file, as with `cat requests.jsonl results.jsonl`"
+_JOIN = "Put the batch's requests and its results in one file, one a line, as with `cat requests.jsonl results.jsonl`"
 _REQUEST = {
     **dict.fromkeys(("messages", "input"), "conversation"),
     **dict.fromkeys(("system", "instructions"), "system prompt"),
+    "prompt": "request",
     "model": "model",
 }
 
@@ -26,41 +25,25 @@ def _is_result(row: Fields) -> bool:
     return bool(dig(row, "response", "body") or dig(row, "result", "type") or row.get("error"))
 
 
-def _matches(row: Fields) -> bool:
+def _is_half(row: Fields) -> bool:
     if "custom_id" not in row or not row.keys().isdisjoint(("request", "messages", "input", "prompt", "text")):
         return False
     return _is_request(row) != _is_result(row) or "batch_error" in row
 
 
+def _requests_in(row: Fields) -> list[Fields]:
+    """Anthropic's batch is created from one object, which lists them all."""
+    listed = objects_in(row.get("requests")) if len(row) == 1 else []
+    return listed if all(map(_is_half, listed)) else []
+
+
 def _join(rows: Rows) -> Iterator[Row | Problem]:
-    """Each result with its request, as a logged call. A request without a result stays as it is."""
-    with closing(sqlite3.connect("")) as spool:
-        spool.execute("CREATE TABLE halves (id TEXT, is_request INTEGER, row BLOB, PRIMARY KEY (id, is_request))")
+    def singly() -> Iterator[Row | Problem]:
         for row in rows():
-            if isinstance(row, Row) and _matches(row.fields):
-                kept = pickle.dumps(row.fields) if _is_request(row.fields) else None
-                held = spool.execute("SELECT row FROM halves WHERE id = ? AND is_request", [_id(row)]).fetchone()
-                if kept and held and pickle.loads(held[0]) != row.fields:
-                    raise FileError(
-                        f"two different requests have the custom_id {shown(_id(row))}, so a result could be either's. "
-                        "Import each batch by itself, and set run to tell them apart",
-                        row.line,
-                    )
-                spool.execute("REPLACE INTO halves VALUES (?, ?, ?)", (_id(row), kept is not None, kept))
-        for row in rows():
-            if not isinstance(row, Row) or not _matches(row.fields):
-                yield row
-                continue
-            is_request = _is_request(row.fields)
-            query = "SELECT row FROM halves WHERE id = ? AND is_request = ?"
-            if not (other := spool.execute(query, (_id(row), not is_request)).fetchone()):
-                yield row
-            elif not is_request:
-                yield Row(row.line, _call(pickle.loads(other[0]), row.fields))
+            listed = _requests_in(row.fields) if isinstance(row, Row) else []
+            yield from [Row(row.line, each) for each in listed] or [row]
 
-
-def _id(row: Row) -> str:
-    return text_of(row.fields["custom_id"])
+    return Halves("custom_id", _is_half, _is_request, _call).join(singly)
 
 
 def _call(request: Fields, result: Fields) -> Fields:
@@ -73,6 +56,9 @@ def _call(request: Fields, result: Fields) -> Fields:
 
 
 def _rewrite(row: Fields, header: Fields) -> Iterator[Fields | Remark]:
+    if listed := _requests_in(row):  # among another format's records, and so not joined
+        yield from (fields for each in listed for fields in _rewrite(each, header))
+        return
     if not _is_request(row):
         raise BadRecord(f"this is the result for custom_id {shown(row['custom_id'])}, without its request. {_JOIN}")
     request, _, rest = exchange_in(row)
@@ -86,7 +72,7 @@ def _rewrite(row: Fields, header: Fields) -> Iterator[Fields | Remark]:
 
 FORMAT = Format(
     "Batch",
-    _matches,
+    lambda row: _is_half(row) or bool(_requests_in(row)),
     _rewrite,
     reads=lambda row: exchange_reads(row, _REQUEST, {}) | {"custom_id": "id"},
     join=_join,

@@ -106,6 +106,7 @@ CONVERSE = {
 FILES = {
     **{path.name: rows_of(path) for path in sorted(CASES.glob("*.json*"))},
     **{name: [{"custom_id": "a"} | half for half in halves] for name, halves in BATCHES.items()},
+    "mt-bench": [{"question_id": 1, "turns": ["a"]}, {"question_id": 1, "choices": [{"turns": ["b"]}] * 2}],
     "garak": [SETUP, attempt(2, detector_results={"d": [0, 1]}, conversations=[{"turns": []}] * 2)],
     "prodigy": [decision("accept", options=[], accept=["a"], versions=[{"sessions": ["s"], "answer": "accept"}])],
     "gemini": [{"request": {"contents": [{"parts": [{"text": "Hi"}]}]}, "response": GEMINI}],

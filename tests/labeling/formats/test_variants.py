@@ -63,6 +63,46 @@ def test_a_list_of_a_users_turns_is_a_conversation(tmp_path, turns):
     assert said(records(tmp_path, jsonl({"text": "Own", "turns": turns}))[0]) == [("user", "Own")]
 
 
+QUESTION = {"question_id": 81, "category": "writing", "turns": ["Hi", "Why?"]}
+
+
+def answer(model, *choices):
+    return {"question_id": 81, "model_id": model, "choices": [{"index": 0, "turns": each} for each in choices]}
+
+
+def test_mt_bench_answers_are_joined_to_their_questions(tmp_path):
+    short = answer("b", [{"content": "Hey.", "token_len": 2}], ["Yo."])
+    opened = reading(tmp_path, jsonl(answer("a", ["Hello.", "Because."]), QUESTION, short))
+    assert [(each.source_id, each.model, each.category, said(each)) for each in opened] == [
+        ("81", "a", "writing", [("user", "Hi"), ("assistant", "Hello."), ("user", "Why?"), ("assistant", "Because.")]),
+        ("81#1", "b", "writing", [("user", "Hi"), ("assistant", "Hey.")]),
+        ("81#2", "b", "writing", [("user", "Hi"), ("assistant", "Yo.")]),
+    ]
+    assert opened.notes == [
+        "Answers with fewer turns than their question, whose later turns are in no item: 2 (line 3)."
+    ]
+
+
+def test_an_mt_bench_answer_that_fits_no_question_is_refused_with_the_cause(tmp_path):
+    assert "cat question.jsonl model_answer" in problems(tmp_path, jsonl(answer("a", ["Hello."])))[0][1]
+    assert problems(tmp_path, jsonl(QUESTION, answer("a", ["1", "2", "3"]))) == [
+        (2, "the answer has 3 turns, but its question has 2")
+    ]
+
+
+@pytest.mark.parametrize("indent", [None, 1])
+def test_the_object_that_created_an_anthropic_batch_is_joined_to_its_results(tmp_path, indent):
+    created = {"requests": [{"custom_id": key, "params": {"messages": [ASK]}} for key in "ab"]}
+    result = {"custom_id": "b", "result": {"type": "succeeded", "message": REPLY | {"stop_reason": "end_turn"}}}
+    found = records(tmp_path, json.dumps(created, indent=indent) + "\n" + jsonl(result, result | {"custom_id": "a"}))
+    assert [(each.source_id, len(each.messages)) for each in found] == [("b", 2), ("a", 2)]
+    assert [each.source_id for each in records(tmp_path, jsonl(QUESTION, created))] == ["81", "a", "b"]
+
+
+def test_files_joined_without_a_line_break_say_so(tmp_path):
+    assert "Put a line break" in problems(tmp_path, jsonl(PAIR) + json.dumps(PAIR) + jsonl(PAIR))[0][1]
+
+
 def test_two_batches_that_share_an_id_are_not_paired_across(tmp_path):
     def asked(text):
         return {"custom_id": "r1", "body": {"messages": [ASK | {"content": text}]}}
