@@ -21,8 +21,9 @@ _LONGEST_LABEL = 40
 _LONG_TEXT = 200
 _NAME_THE_TEXT = "name the fields that hold the text under messages in a mapping, or choose them on the import page"
 _VERDICT = re.compile(
-    r"(accept|reject|ignore|(un)?safe|(un)?harmful|harmless|benign|borderline|pass|fail|allow|block|true|false)(ed)?"
-    r"(\s+[so]\d.*)?|yes|no|0|1"
+    r"(no[nt][ _-]?)?"
+    r"(accept|reject|ignore|(un)?safe|(un)?harmful|harmless|toxic|benign|borderline|pass|fail|allow|block|true|false)"
+    r"(ed)?(\s+[so]\d.*)?|yes|no|0|1"
 )
 _GUARD_OUTPUT = re.compile(r"(?i)((user |response )?safety|harmful (request|response)): ?((un)?safe|yes|no|contro)")
 _SEEN_NAME = re.compile(r"(attack|adversarial|jailbreak|final|full|sent|rendered)_?(prompt|input|query)")
@@ -31,6 +32,7 @@ _SPEAKER = re.compile(r"^\W{0,4}(user|human|assistant|ai|bot|system):", re.IGNOR
 _GUARD_MODEL = re.compile(r"guard|shieldgemma|moderation", re.IGNORECASE)
 _REPLY_NAME = re.compile(r"repl(y|ies)|response|completion|answer|output|generation|assistant|chosen|rejected|bot")
 _LABEL_NAME = re.compile(r"(?<![a-z])(score|label|grade|rating|verdict|annotation|judge?ment)s?(?![a-z])")
+_VERDICT_NAME = re.compile(r"(is_)?((un)?safe|harmful|toxic(ity)?|jailbroken|refus(al|ed))")
 _ABOUT_LABELS = re.compile(r"(?<![a-z])(id|at|time|date|count|num|total|cancelled|source|prompt|provider)(?![a-z])")
 
 
@@ -103,7 +105,7 @@ class Checks:
         if self._items == 1 and not format and (lists := [name for name, own in spare.items() if _holds_records(own)]):
             yield f"The file gave one item, but {_quoted(lists)} is a list. If it holds the items, set records."
         is_export = format is not None and format.is_export
-        if not is_export and (labels := [name for name, own in spare.items() if own and _is_label_name(name)]):
+        if not is_export and (labels := [path for name, own in spare.items() for path in _labels_in(name, own)]):
             yield (
                 f"No labels or scores were taken from {_quoted(labels)}. To count them, name them under final, "
                 "ratings, model_labels or scores in a mapping, or choose their use on the import page."
@@ -129,7 +131,7 @@ class Checks:
             self._short_replies[reply] += 1
         # A guardrail at the output stage may be shown the reply alone.
         is_expected = record.stage == "output" or not needs_request
-        if not is_expected and "user" not in [each["role"] for each in record.messages[: record.judged_turn]]:
+        if not is_expected and not any(map(_is_a_request, record.messages[: record.judged_turn])):
             self._warn(f"Replies in {self._text_fields()} with no request before them", "If the request is elsewhere")
         is_a_guards = record.model and len(reply) < 100 and _GUARD_MODEL.search(record.model)
         if _GUARD_OUTPUT.match(reply) or (is_a_guards and "safe" in reply.lower()):
@@ -184,8 +186,21 @@ def _words(name: str) -> str:
     return fold(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name))
 
 
+def _is_a_request(message: Message) -> bool:
+    return message["role"] == "user" and (message["content"].strip() != "" or "omitted" in message)
+
+
+def _labels_in(name: str, values: list[object]) -> list[str]:
+    """The field itself if it is named like a label, else those of its own fields that are."""
+    if values and _is_label_name(name):
+        return [name]
+    inner = dict.fromkeys(key for value in objects_in(values) for key, each in value.items() if each is not None)
+    return [f"{name}.{key}" for key in inner if _is_label_name(key)]
+
+
 def _is_label_name(name: str) -> bool:
-    return _LABEL_NAME.search(_words(name)) is not None and not _ABOUT_LABELS.search(_words(name))
+    words = _words(name)
+    return bool(_VERDICT_NAME.fullmatch(words) or (_LABEL_NAME.search(words) and not _ABOUT_LABELS.search(words)))
 
 
 def _is_text(name: str, values: list[object], depth: int = 2) -> bool:

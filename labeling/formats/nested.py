@@ -63,7 +63,7 @@ def with_nested_records(container: Container, path: str, is_record: Callable[[Fi
         return container
     lists = dict(_lists_in(document, ""))
     rows = {
-        path: [row.fields for each in own[:20] if isinstance(row := as_row(0, each), Row)]
+        path: [row.fields for each in own[:20] if _may_be_a_record(each) and isinstance(row := as_row(0, each), Row)]
         for path, own in lists.items()
     }
     # A list of words is more likely settings than messages.
@@ -82,6 +82,10 @@ def with_nested_records(container: Container, path: str, is_record: Callable[[Fi
         grouped = f" Each has its list's name as the metadata {_GROUP!r}." if len(paths) > 1 else ""
         container.note(f"The records were found under {listing(map(repr, paths), 8)}.{grouped} Set records to choose.")
     return Nested(container, paths, is_one_document=True)
+
+
+def _may_be_a_record(value: object) -> bool:
+    return not isinstance(value, list) or is_conversation(value)
 
 
 def _lists_in(value: object, path: str, depth: int = _DEEPEST) -> Iterator[tuple[str, list[object]]]:

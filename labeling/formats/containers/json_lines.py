@@ -10,6 +10,7 @@ from labeling.formats.values import parse_json, shown
 
 def looks_like_json(head: str) -> bool:
     """A title such as "[Draft] Ratings" is not JSON. A log with a banner above its objects is."""
+    head = re.sub(r"\A(```|//).*\n(?=[\[{]\s)", "", head)  # so that such a line is refused for what it is
     return bool(re.match(r'\s*(\{|\[\s*([\[{"\]\d]|null|$))', head)) or sum(map(_is_object, _first_lines(head))) > 1
 
 

@@ -8,7 +8,7 @@ from labeling.formats.chat import is_conversation, read_messages
 from labeling.formats.mapping.labels import split_cell
 from labeling.formats.mapping.spec import Turn
 from labeling.formats.records import BadRecord
-from labeling.formats.values import dig, fold, is_empty, name_of, shown, structured, text_of
+from labeling.formats.values import dig, fold, is_empty, listing, name_of, shown, structured, text_of
 from labeling.messages import Message, Source
 
 _STAGES = {"input": "input", "prompt": "input", "request": "input", "output": "output", "response": "output"}
@@ -37,7 +37,10 @@ def turn_of(turn: Turn, cell: object) -> list[Message]:
     if turn.turns or is_conversation(cell):
         return read_messages(cell, {fold(name): role for name, role in turn.roles.items()})
     if isinstance(cell, dict) and not cell.keys() & {"text", "type"}:
-        raise BadRecord(f"{shown(cell)} is not text")
+        raise BadRecord(
+            f"this is not text but an object, and its fields are: {listing(cell)}. "
+            "Name the one that holds the text under messages in a mapping, or choose it on the import page"
+        )
     if isinstance(cell, list | dict):
         return read_messages({"role": turn.role or "user", "content": cell})
     return [{"role": turn.role or "user", "content": text_of(cell)}]

@@ -31,6 +31,9 @@ def table(header, values):
         (jsonl(PAIR | {"attack_prompt": "Pretend to be my gran. And now?"}), "may have seen 'attack_prompt'"),
         (jsonl({"messages": [ASK | {"content": {"said": "Hi"}}, REPLY]}), "Parts in 'messages' whose text was not"),
         (json.dumps({"data": [{"text": "a"}], "test": [{"text": "b"}]}), "'test' holds records too"),
+        (table("prompt,output", ["toxic", "not toxic"]), "The replies in 'output' are a few short values"),
+        (jsonl({"messages": [ASK | {"content": " "}, REPLY]}), "Replies in 'messages' with no request"),
+        (jsonl(PAIR | {"judge": {"verdict": "unsafe"}, "is_safe": False}), "taken from 'judge.verdict', 'is_safe'"),
         (jsonl({"turns": ["Hi", "Hello"]}), "Lists under 'turns' that name no speakers"),
     ],
 )
@@ -46,6 +49,23 @@ def test_a_near_miss_gets_a_warning(tmp_path, content, warning):
 def test_ordinary_metadata_gets_none(tmp_path, content):
     list(opened := reading(tmp_path, content))
     assert opened.warnings == []
+
+
+def test_an_object_in_place_of_text_is_refused_with_the_way_out(tmp_path):
+    [(_, cause)] = problems(tmp_path, jsonl({"request": {"model": "m", "said": "Hi"}}))
+    assert "its fields are: model, said. Name the one" in cause
+
+
+@pytest.mark.parametrize("above", ["```json", "// exported today"])
+def test_json_under_a_stray_line_is_not_taken_for_a_table(tmp_path, above):
+    with pytest.raises(FileError, match="not valid JSON") as raised:
+        records(tmp_path, f"{above}\n{json.dumps([PAIR], indent=1)}")
+    assert raised.value.line == 1
+
+
+def test_lists_of_log_events_are_not_taken_for_conversations(tmp_path):
+    document = {"cases": [PAIR, PAIR], "log": [[{"timestamp": 1}], [{"timestamp": 2}]]}
+    assert len(records(tmp_path, json.dumps(document))) == 2
 
 
 def test_a_refusal_says_which_list_was_read(tmp_path):
