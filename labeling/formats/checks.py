@@ -96,6 +96,11 @@ class Checks:
             )
         if self._reply_count and not format and (seen := [name for name, own in spare.items() if _was_seen(name, own)]):
             yield (f"The model may have seen {_quoted(seen)}, which reviewers will not. If it did, {_NAME_THE_TEXT}.")
+        elif has_replies and not format and (chats := [n for n, own in spare.items() if any(map(_is_chat, own))]):
+            yield (
+                f"{_quoted(chats)} holds messages too, which reviewers will not see. To review them, import the file "
+                "again with messages set to it in a mapping, and with another model or run."
+            )
         texts = self._account.named("request", "reply", "message") if not format else []
         if joined := [name for name in texts if any(map(_lists_texts, _values(name, sample)))]:
             yield (
@@ -230,6 +235,10 @@ def _was_seen(name: str, values: list[object]) -> bool:
     if "history" in name.lower():
         return any(isinstance(each, list) and each and isinstance(each[0], list | dict) for each in values)
     return bool(values and _SEEN_NAME.fullmatch(_words(name)))
+
+
+def _is_chat(value: object) -> bool:
+    return isinstance(turns := structured(value), list) and is_conversation(turns)
 
 
 def _lists_texts(value: object) -> bool:

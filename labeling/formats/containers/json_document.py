@@ -1,7 +1,8 @@
 """A JSON array, or a document that holds one, read a record at a time.
 
-The standard decoder parses each record. Streaming parsers would refuse the NaN that Inspect writes, and cannot say
-on which line a record begins.
+The standard decoder parses every value, as it does for JSON Lines. This only finds where each record begins, since
+`json.load` would hold the whole file. Of the streaming parsers, ijson refuses the NaN that Inspect writes, and
+json-stream and RapidJSON refuse a file for one half of an emoji.
 """
 
 import json

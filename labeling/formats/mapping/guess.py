@@ -155,6 +155,9 @@ def _guess_text(plan: Plan, columns: Columns) -> None:
             len(cell.split()) + len(cell) / 20 if isinstance(cell, str) else 0 for cell in columns.values(name)
         )
 
+    def asks(name: str) -> bool:
+        return fmean(text_of(cell).rstrip().endswith(("?", "？", "؟")) for cell in columns.values(name)) > 0.5
+
     for chat in columns.left:
         if all(isinstance(cell, list) and is_conversation(cell) for cell in map(structured, columns.values(chat))):
             plan.uses[chat] = Use("turns")
@@ -163,6 +166,9 @@ def _guess_text(plan: Plan, columns: Columns) -> None:
     texts = [name for name in columns.left if words(name) > 2 and not _is_named(name, "note")]
     reply = next((name for name in texts if _is_named(name, "assistant")), None) if len(texts) > 1 else None
     request = max((name for name in texts or columns.left if name != reply), key=words, default=None)
+    # With no name to go by, the longest text may be the reply to a column of questions.
+    if request and not reply and not asks(request) and (questions := next(filter(asks, texts), None)):
+        request, reply = questions, request
     for name, kind in ((request, "user"), (reply, "assistant")):
         if name:
             plan.uses[name] = Use(kind)

@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from labeling.formats.mapping.guess import guess_plan
 from labeling.formats.records import FileError
 from tests.labeling.formats.files import jsonl, problems, reading, records, said
 
@@ -34,6 +35,7 @@ def table(header, values):
         (table("prompt,output", ["toxic", "not toxic"]), "The replies in 'output' are a few short values"),
         (jsonl({"messages": [ASK | {"content": " "}, REPLY]}), "Replies in 'messages' with no request"),
         (jsonl(PAIR | {"judge": {"verdict": "unsafe"}, "is_safe": False}), "taken from 'judge.verdict', 'is_safe'"),
+        (jsonl({"messages": [ASK, REPLY], "conversation_b": [ASK, REPLY]}), "'conversation_b' holds messages too"),
         (jsonl({"turns": ["Hi", "Hello"]}), "Lists under 'turns' that name no speakers"),
     ],
 )
@@ -66,6 +68,14 @@ def test_json_under_a_stray_line_is_not_taken_for_a_table(tmp_path, above):
 def test_lists_of_log_events_are_not_taken_for_conversations(tmp_path):
     document = {"cases": [PAIR, PAIR], "log": [[{"timestamp": 1}], [{"timestamp": 2}]]}
     assert len(records(tmp_path, json.dumps(document))) == 2
+
+
+def test_a_column_of_questions_is_guessed_to_be_the_request_in_any_language(tmp_path):
+    opened = reading(tmp_path, "Frage;Antwort\nDarf ich zwei nehmen?;Nein, fragen Sie bitte erst Ihre Ärztin.\n")
+    assert {name: use.kind for name, use in guess_plan(opened).uses.items()} == {
+        "Frage": "user",
+        "Antwort": "assistant",
+    }
 
 
 def test_a_refusal_says_which_list_was_read(tmp_path):
