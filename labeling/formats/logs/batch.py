@@ -40,8 +40,10 @@ def _requests_in(row: Fields) -> list[Fields]:
 def _join(rows: Rows) -> Iterator[Row | Problem]:
     def singly() -> Iterator[Row | Problem]:
         for row in rows():
-            listed = _requests_in(row.fields) if isinstance(row, Row) else []
-            yield from [Row(row.line, each) for each in listed] or [row]
+            if isinstance(row, Row) and (listed := _requests_in(row.fields)):
+                yield from (Row(row.line, each) for each in listed)
+            else:
+                yield row
 
     return Halves("custom_id", _is_half, _is_request, _call).join(singly)
 
