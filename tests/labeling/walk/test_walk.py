@@ -6,7 +6,6 @@ from django.db.models import F
 from labeling.adjudication.queries import waiting
 from labeling.models import RoundItem
 from labeling.rounds.actions import close_round, resume_round
-from tests.factories import make_member
 from tests.labeling.walk.invariants import Rows, check_figures
 from tests.labeling.walk.walking import seeded, seeds, take, walk
 from tests.labeling.walk.world import World
@@ -36,7 +35,7 @@ def finish(world):
     for round in world.project.rounds.filter(kind="practice", state="open"):
         close_round(world.lead, round)
     for _ in range(6):
-        newcomer = make_member(world.project)
+        newcomer = world.newcomer()
         while claim := world.claim(newcomer):
             world.send(claim)
         # A decision can open a dependent question, on which a round may then ask for one more reviewer.

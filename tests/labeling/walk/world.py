@@ -78,6 +78,9 @@ class World:
             return self.random.choice(rows)
         raise NothingToDoError
 
+    def newcomer(self):
+        return make_member(self.project)
+
     def some_round(self):
         return self.pick(self.project.rounds.order_by("pk"))
 
