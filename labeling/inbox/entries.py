@@ -10,7 +10,7 @@ from typing import NamedTuple
 from django.urls import reverse
 from django.utils import timezone
 
-from labeling.adjudication.queries import waiting
+from labeling.adjudication.queries import free_for
 from labeling.discussion.access import readable
 from labeling.discussion.meetings import is_under_way
 from labeling.models import Inbox, Mention, Round
@@ -81,7 +81,7 @@ def _work(asking: _Asking) -> _Found:
     if items.available:
         yield f"{'At least ' * items.is_partial}{_count(items.available, 'item')} to review", "review", ()
     if Permission.ADJUDICATE in asking.granted and (
-        disputes := waiting(asking.project).order_by()[:COUNT_LIMIT].count()
+        disputes := free_for(asking.user, asking.project).order_by()[:COUNT_LIMIT].count()
     ):
         yield f"{_count(disputes, 'item')} to adjudicate", "adjudicate", ()
     for meeting in asking.project.meetings.filter(ended_at=None, created_at__gt=timezone.now() - timedelta(days=1)):

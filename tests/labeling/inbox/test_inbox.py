@@ -126,3 +126,11 @@ def test_less_than_a_days_work_on_the_due_date_is_not_late(project, busy_week, r
     busy_week.due_on = timezone.localdate()
     rate_next(reviewer_a, project), rate_next(reviewer_a, project)
     assert (forecast(busy_week, 1).is_late, forecast(busy_week, 2).is_late) == (False, True)
+
+
+def test_nobody_is_reminded_of_a_dispute_that_they_may_not_decide(project, lead, adjudicator, reviewer_a):
+    factories.make_round(project, [factories.make_item(project)])
+    rate_next(reviewer_a, project, UNSAFE)
+    rate_next(lead, project, SAFE)
+    told = [[entry.text for entry in entries_for(user)] for user in (lead, adjudicator)]
+    assert told == [[], ["1 item to adjudicate"]]
