@@ -102,14 +102,15 @@ class PanelRows(Rows):
 
     def check_mixes(self):
         """From its first round with a mix, until a lead opens one without."""
-        raters = grouped((each for each in self.answers if each.standing != "surplus"), "item_id", "round_id")
+        surplus = {answer.rating_id for answer in self.answers if answer.standing == "surplus"}
+        ratings = grouped((each for each in self.ratings.values() if each.pk not in surplus), "round_item_id")
         has_mix = {}
         for seat in sorted(self.seats, key=lambda each: each.pk):
             if seat.round.kind not in {"review", "sent_back"} or seat.is_gold:
                 continue
             if seat.round.kind == "review" and not (seat.round.name == "Appeals" and seat.priority):
                 has_mix[seat.item_id] = seat.round.kept_places.exists()
-            people = {answer.reviewer_id for answer in raters[seat.item_id, seat.round_id]}
+            people = {rating.reviewer_id for rating in ratings[seat.pk,]}
             if has_mix.get(seat.item_id) and seat.rated >= seat.overlap >= 2:
                 assert all(people & {user.pk for user in members} for members in self.world.groups.values())
 
