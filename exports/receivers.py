@@ -1,6 +1,7 @@
 """What the lower layers call in this app. Every process loads it, so each function imports its own work."""
 
 from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
 from django.dispatch import receiver
 
@@ -10,8 +11,10 @@ from labeling.helpers.saved_rules import saved_rules
 from labeling.models import Rating
 from labeling.ratings.signals import never_event_reported
 from rubrics.masking import maskers
-from rubrics.schema import Rubric
 from workspace.backup.signals import restored
+
+if TYPE_CHECKING:
+    from rubrics.schema import Rubric
 
 # So that the item browser counts as blocked what the guardrail report does.
 saved_rules.append(
@@ -19,7 +22,7 @@ saved_rules.append(
 )
 
 
-def _without_personal_data(project_id: int, rubric: Rubric) -> Rubric:
+def _without_personal_data(project_id: int, rubric: "Rubric") -> "Rubric":
     from labeling.conversation.marks import project_marks
     from labeling.conversation.masked_rubric import rubric_to_read
 
