@@ -1,3 +1,4 @@
+import gc
 import io
 import json
 
@@ -19,6 +20,18 @@ def pytest_collection_modifyitems(items):
     for item in items:
         if item.get_closest_marker("django_db") or {"db", "transactional_db", "new_install"} & {*item.fixturenames}:
             item.add_marker(pytest.mark.database)
+
+
+def pytest_collection_finish():
+    """The collector would otherwise walk every library that the tests import, thousands of times."""
+    gc.freeze()
+    gc.set_threshold(20_000)
+
+
+@pytest.fixture(scope="session")
+def django_db_setup(django_db_setup, django_db_blocker):
+    with django_db_blocker.unblock():
+        call_command("migrate", fake=True, verbosity=0)
 
 
 @pytest.fixture(autouse=True)

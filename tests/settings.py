@@ -19,9 +19,11 @@ from doubleread.settings import DATABASES  # noqa: E402
 
 os.environ.pop("DATABASE_URL", None)
 DATABASES["default"]["CONN_MAX_AGE"] = 0
+# Tables come from the models, as in a new install. test_install.py holds them equal to what the migrations build.
+DATABASES["default"]["TEST"] = {"MIGRATE": False}
 if "sqlite" in DATABASES["default"]["ENGINE"]:
     # A file, not memory, so that threads get connections of their own.
-    DATABASES["default"]["TEST"] = {"NAME": f"{_home}/test.sqlite3"}
+    DATABASES["default"]["TEST"]["NAME"] = f"{_home}/test.sqlite3"
     DATABASES["default"]["OPTIONS"]["init_command"] = "PRAGMA journal_mode=WAL; PRAGMA synchronous=OFF;"
 
 # The limit is shared by a write now and then, which would upset a count of queries.

@@ -23,10 +23,15 @@ def schema_of(database):
         }
 
 
-def test_a_new_install_gets_the_schema_that_the_migrations_build(db, new_install):
-    install = new_install()
-    install.run("project", "list")
+def schema_after(install, *command):
+    install.run(*command)
     name = install.environment["DATABASE_URL"].rpartition("/")[2] or str(install.home / "doubleread.sqlite3")
-    other = type(connection.copy())(connection.settings_dict | {"NAME": name}, connection.alias)
-    with closing(other):
-        assert schema_of(other) == schema_of(connection)
+    with closing(type(connection.copy())(connection.settings_dict | {"NAME": name}, connection.alias)) as database:
+        return schema_of(database)
+
+
+def test_a_new_install_gets_the_schema_that_the_migrations_build(db, new_install):
+    migrated = schema_after(new_install(), "migrate")
+
+    assert "labeling_item" in migrated
+    assert schema_after(new_install(), "project", "list") == migrated
