@@ -6,7 +6,7 @@ A format chooses items by their own labels. What the rest of the project knows a
 2. `sides` keeps a prompt, and every turn of it, from being both trained and tested on.
 3. `near_copies` keeps other wordings of a test case out of training.
 4. `doubts` keeps a reply out of training while any copy of it is judged wrong or waits for an adjudicator.
-4. `corrections` drops a corrected reply that was approved for the opposite verdict on its request.
+5. `corrections` drops a corrected reply that was approved for the opposite verdict on its request.
 
 To add a rule, add a step to `clear` that sets a candidate's `reason`, and the reason's words to `manifest.REASONS`.
 """

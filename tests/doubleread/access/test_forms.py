@@ -78,6 +78,7 @@ def _refusal(reply):
     return dict(context["form"].errors) if "form" in context else context.get("message", reply.text[:200])
 
 
+@pytest.mark.slow
 def test_every_route_that_takes_a_post_is_listed(world, client_for):
     client = client_for(world.users["lead"])
     pages = (route for route in all_routes() if not route.is_api)

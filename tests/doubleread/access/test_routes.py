@@ -98,6 +98,7 @@ def test_the_table_lists_every_route_and_no_other():
     assert {name.partition(":")[0] for name in TABLE} == {route.name for route in all_routes()}
 
 
+@pytest.mark.slow
 def test_each_role_reaches_exactly_its_routes_and_gets_safe_pages(world, client_for, api_for):
     faults, pages_with_markup = [], set()
     wanted = calls()

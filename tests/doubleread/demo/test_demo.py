@@ -68,6 +68,7 @@ def test_simulated_answers_fit_a_rubric_that_a_visitor_has_rebuilt():
     assert fit_to(built_in_rubric("refusal"), {"tier": "b"}, has_reply=False) == {"request": "safe"}
 
 
+@pytest.mark.slow
 def test_the_demo_has_something_to_show_and_to_do_at_every_stage(command, client, tmp_path):
     printed = command("demo", "--no-serve", "--json")
     clinic, guardrail, pairs = Project.objects.order_by("slug")

@@ -118,6 +118,7 @@ def test_results_that_were_stored_in_the_worksheets_words_still_find_their_pair(
     assert command("checkpoint", "clinic", "--json")["comparison"]["pairs"] == 19
 
 
+@pytest.mark.slow
 def test_an_inspect_run_goes_from_its_log_to_a_verdict(project, suite, command, reviewer_a):
     log = run_inspect_task(
         suite,
