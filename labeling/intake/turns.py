@@ -4,16 +4,16 @@ import secrets
 import time
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import AbstractContextManager, contextmanager
-from datetime import timedelta
 
 from django.db import connection
 from django.utils import timezone
 
 from labeling.conversation.marks import seal_marks
 from labeling.helpers.clock import changing_labels
+from labeling.helpers.pacing import people_are_reviewing
 from labeling.intake.undoing import withdraw_from_other_items
 from labeling.items.text_index import forget_text
-from labeling.models import Claim, FinalLabel, Import, Item, Rating, Round, Stratum
+from labeling.models import FinalLabel, Import, Item, Rating, Round, Stratum
 from labeling.similarity.store import forget_meanings
 from workspace.db import id_batches, let_others_write
 from workspace.errors import ConflictError
@@ -22,7 +22,6 @@ from workspace.models import Project
 # A live writer stores several batches a second, and its job beats twice a second.
 SILENCE_SECONDS = 4.0
 QUIET_TRANSACTION_SECONDS = 0.7
-_REVIEWING_WINDOW = timedelta(minutes=5)
 _BULK_PRAGMAS = {
     "cache_size": -100_000,  # hashes land all over the indexes
     "temp_store": "MEMORY",  # a statement of many rows journals each page that it touches
@@ -69,8 +68,7 @@ def paced(project: Project) -> Iterator[Callable[[], bool]]:
     Writers take turns. While people review, the job takes the shortest turns and leaves longer gaps. Otherwise it
     takes long ones, since every commit rewrites the index pages that it touched.
     """
-    last_claim = Claim.objects.order_by("-pk").values_list("created_at", flat=True).first()
-    under_review = last_claim is not None and timezone.now() - last_claim < _REVIEWING_WINDOW
+    under_review = people_are_reviewing()
     with changing_labels(project):
         started = time.monotonic()
         yield lambda: under_review or time.monotonic() - started >= QUIET_TRANSACTION_SECONDS

@@ -6,12 +6,14 @@ in order. Erasing empties the block, because removing one row from FTS5 would le
 """
 
 import re
+import time
 from collections.abc import Callable, Iterable
 
 from django.db import connection, transaction
 from django.db.models import Max, Min, QuerySet
 
 from labeling.helpers.clock import changing_labels
+from labeling.helpers.pacing import people_are_reviewing
 from labeling.items.search import like_pattern
 from labeling.messages import Message
 from labeling.models import Item, ItemText
@@ -25,6 +27,9 @@ FEW_ITEMS = 20_000
 # A phrase in more items than this is common, and reading in order soon fills a page with it.
 MOST_CANDIDATES = 5000
 MOST_CHARACTERS = 60
+# While people review, the index is built a tenth of the time.
+REST_PER_SECOND_OF_WORK = 9
+LONGEST_REST_SECONDS = 2
 
 _SQLITE = {
     "create": "CREATE VIRTUAL TABLE IF NOT EXISTS {table} "
@@ -76,8 +81,13 @@ def catch_up(project: Project, goes_on: Callable[[int], bool] = lambda indexed: 
             # In turn with erasures, so that each either sees the table or is over before it is filled.
             with changing_labels(project), connection.cursor() as cursor:
                 cursor.execute(_sql("create", project, block))
-        while goes_on(indexed) and (added := _add_batch(project, block)):
+        while goes_on(indexed):
+            started = time.monotonic()
+            if not (added := _add_batch(project, block)):
+                break
             indexed += added
+            if people_are_reviewing():
+                time.sleep(min(REST_PER_SECOND_OF_WORK * (time.monotonic() - started), LONGEST_REST_SECONDS))
             let_others_write()
     return indexed
 

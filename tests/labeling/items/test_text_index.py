@@ -1,5 +1,7 @@
 import sys
 from datetime import timedelta
+from itertools import count
+from types import SimpleNamespace
 
 import pytest
 from django.db import connection
@@ -15,6 +17,7 @@ from labeling.items.search import Mentions
 from labeling.items.tasks import INDEX_JOB, index_large_projects
 from labeling.models import Item
 from tests import factories
+from tests.labeling.review.helpers import rate_next
 from workspace.jobs.actions import reserve_job
 
 TEXTS = [
@@ -165,3 +168,17 @@ def test_a_database_that_cannot_index_is_asked_once_a_day(project, items, monkey
     project.jobs.update(finished_at=timezone.now() - timedelta(days=2))
     index_large_projects()
     assert project.jobs.count() == 2
+
+
+def test_building_rests_between_batches_only_while_people_review(project, reviewer_a, monkeypatch):
+    rests = []
+    monkeypatch.setattr(text_index, "time", SimpleNamespace(monotonic=count(step=0.1).__next__, sleep=rests.append))
+    factories.make_round(project, [factories.make_item(project)])
+    text_index.catch_up(project)
+    assert rests == []
+
+    rate_next(reviewer_a, project)
+    factories.make_item(project)
+    text_index.catch_up(project)
+
+    assert rests == [pytest.approx(0.9)]
