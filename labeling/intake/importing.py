@@ -134,7 +134,7 @@ class FileImport:
                     with writing(self.record) as time_is_up:
                         while batch:
                             added += len(insert_items(self.record, self._match(batch)))
-                            batch = [] if time_is_up() else ahead.take()
+                            batch = [] if time_is_up() else ahead.take_ready(4)
                     item_tables.grew_by(added)
 
     def _match(self, batch: list[NewItem]) -> list[NewItem]:

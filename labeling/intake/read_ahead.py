@@ -31,6 +31,11 @@ class ReadAhead(Generic[T]):
         self.is_finished = batch is None
         return batch or []
 
+    def take_ready(self, most: int) -> list[T]:
+        """Up to `most` batches as one. Each statement ends with a wait for the interpreter, so fewer are faster."""
+        joined = self.take()
+        return joined + [each for _ in range(min(most - 1, self._queue.qsize())) for each in self.take()]
+
     def _produce(self, batches: Iterable[list[T]]) -> None:
         try:
             for batch in batches:

@@ -8,7 +8,7 @@ import sqlite3
 import threading
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from datetime import datetime
-from itertools import groupby
+from itertools import chain, groupby
 from types import TracebackType
 from typing import NamedTuple, Self
 
@@ -70,6 +70,7 @@ class Staging:
         self.addition_count = 0
         self._all_blocked = True
         self._has_suite_cases = self._has_labels = False
+        self._unwritten: list[tuple[str, str, int, str, bytes]] = []  # additions
         self._lock = threading.Lock()
         self._db = sqlite3.connect("", check_same_thread=False)
         self._db.executescript(_SCHEMA)
@@ -129,6 +130,9 @@ class Staging:
                     )
                 else:
                     self._conflict(item, "an item of this project")
+        if held:
+            with self._lock:
+                self._write_additions()
         return new
 
     def check_records_without_text(self, earlier: Sequence["Staging"]) -> None:
@@ -187,9 +191,8 @@ class Staging:
                     self._all_blocked &= record.blocked is True
                     self._has_suite_cases |= bool(record.case)
                     self._add(item.identity, item.content_hash, record, {})
-            if fresh:
-                values = [value for item in fresh for value in (item.identity, item.content_hash, item.line)]
-                self._db.execute(f"INSERT INTO seen VALUES {', '.join(['(?, ?, ?)'] * len(fresh))}", values)
+            self._insert("seen", [(item.identity, item.content_hash, item.line) for item in fresh])
+            self._write_additions()
             self.item_count += len(fresh)
             return fresh
 
@@ -211,9 +214,18 @@ class Staging:
         if has_labels or metadata:
             time = record.time if record.is_rating_row else None
             addition = pickle.dumps(Addition(record.ratings, record.final, record.model_labels, scores, metadata, time))
-            row = (identity, content_hash, record.line, record.source_id, addition)
-            self._db.execute("INSERT INTO additions VALUES (?, ?, ?, ?, ?)", row)
+            self._unwritten.append((identity, content_hash, record.line, record.source_id, addition))
             self.addition_count += 1
+
+    def _write_additions(self) -> None:
+        self._insert("additions", self._unwritten)
+        self._unwritten = []
+
+    def _insert(self, table: str, rows: Sequence[tuple[object, ...]]) -> None:
+        """Many rows to a statement, since each statement hands the interpreter to the other thread."""
+        for batch in batched(rows, BATCH):
+            marks = f"({', '.join('?' * len(batch[0]))})"
+            self._db.execute(f"INSERT INTO {table} VALUES {', '.join([marks] * len(batch))}", [*chain(*batch)])
 
     def _reject(self, problem: Problem) -> None:
         self.counts.rejected += 1
