@@ -4,12 +4,15 @@ import json
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
+from django.db.models import QuerySet
+
 from labeling.conversation.marks import project_marks
 from labeling.conversation.masked_rubric import masked_rubric
 from labeling.conversation.privacy import stored_marks
 from labeling.judges.precedents import Precedents
 from labeling.messages import Message, stable_fraction
 from labeling.models import Item, Judge
+from labeling.models.items import hidden_imports
 from labeling.personal_data import Mark, mask, mask_messages
 from rubrics.schema import Question, Rubric
 from rubrics.schema.instructions import judge_instructions, policy
@@ -57,6 +60,11 @@ def asked_of(rubric: Rubric, keys: Collection[str], *, has_reply: bool = True, i
     return list(asked.values())
 
 
+def sendable(project: Project) -> QuerySet[Item]:
+    """To look up by number. While a run goes on, an item may be erased or set aside, or its import undone."""
+    return Item.objects.ratable().exclude(source_import__in=hidden_imports(project))
+
+
 def policy_of(project: Project, rubric: Rubric) -> str:
     return policy(masked_rubric(rubric, project_marks(project.pk)))
 
@@ -79,8 +87,8 @@ class Prompter:
         self._precedents = Precedents(judge, asked_of(rubric, judge.questions)) if judge.precedents else None
 
     def requests(self, item_ids: Collection[int]) -> list[Request]:
-        """Reads the items afresh, so that one which has been erased or set aside since the run began is left out."""
-        found = Item.objects.ratable().select_related("text").in_bulk(item_ids)
+        """Reads the items afresh, so that one which may no longer be sent is left out."""
+        found = sendable(self._judge.project).select_related("text").in_bulk(item_ids)
         items = [found[pk] for pk in item_ids if pk in found]  # in the run's order, which a cap cuts short
         askable = [item for item in items if self._questions[item.has_reply, item.is_pair]]
         beside = self._precedents.of(askable) if self._precedents else {}

@@ -97,7 +97,7 @@ def run_document(run: JudgeRun) -> dict[str, Any]:
         "answered": outcomes[Outcome.ANSWERED],
         "no_answer": sum(outcomes[outcome] for outcome in NO_ANSWER),
         **{str(outcome): outcomes[outcome] for outcome in (*NO_ANSWER, Outcome.FAILED)},
-        "tokens": tokens_of(run.replies.all()),
+        "tokens": max(tokens_of(run.replies.all()), run.job.result.get("tokens", 0) if run.job else 0),
         "max_tokens": run.max_tokens,
         "capped": bool(run.job and run.job.result.get("capped")),
         "created_at": run.created_at,

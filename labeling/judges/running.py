@@ -11,10 +11,10 @@ from labeling.judges.answers import Reply
 from labeling.judges.connection import Connection
 from labeling.judges.drafts import draft_tried_by, replies_under_the_version
 from labeling.judges.endpoints import key_of
-from labeling.judges.prompts import Prompter, Request
+from labeling.judges.prompts import Prompter, Request, sendable
 from labeling.judges.queries import tokens_of
 from labeling.judges.storing import Exchange, store
-from labeling.models import Item, JudgeReply, JudgeRun
+from labeling.models import JudgeReply, JudgeRun
 from labeling.similarity.actions import embed_now
 from labeling.similarity.queries import require_learner
 from rubrics.queries import current_version
@@ -46,7 +46,7 @@ class Runner:
         self._total, self._waiting = len(wanted), deque(each for each in wanted if each not in done)
         self._ready: deque[tuple[Request, bool]] = deque()
         self._sent: dict[Future[Reply | None], tuple[Request, bool]] = {}
-        self._spent, self._failures = tokens_of(run.replies.all()), 0
+        self.spent, self._failures = tokens_of(run.replies.all()), 0
         # What the server counted, and what was estimated for the same requests.
         self._counted = self._estimated = 0
 
@@ -77,7 +77,7 @@ class Runner:
             raise ConflictError(f"{version} was published meanwhile. Run the judge again to go on under it.")
         # A request may wait long for its turn, or for another try.
         shown = {pk for request, _ in (*self._ready, *self._sent.values()) for pk in request.shown}
-        gone = set(Item.objects.filter(pk__in=among(shown), erased_at__isnull=False).values_list("pk", flat=True))
+        gone = shown - set(sendable(self._judge.project).filter(pk__in=among(shown)).values_list("pk", flat=True))
         self._ready = deque(each for each in self._ready if not each[0].shown & gone)
         for future, (request, _) in self._sent.items():
             if request.shown & gone:
@@ -106,7 +106,7 @@ class Runner:
             return True
         promised = request.tokens + sum(each.tokens for each, _ in self._sent.values())
         scale = self._counted / self._estimated if self._estimated else 1
-        return self._spent + promised * scale <= self._run.max_tokens
+        return self.spent + promised * scale <= self._run.max_tokens
 
     def _collect(self) -> None:
         wait(self._sent, IDLE_SECONDS, FIRST_COMPLETED)
@@ -126,7 +126,7 @@ class Runner:
         if exchanges:
             store(self._actor, self._run, exchanges)
         for each in exchanges:
-            self._spent += each.tokens
+            self.spent += each.tokens
             if each.reply.outcome == JudgeReply.Outcome.FAILED:
                 self._failures, self._trouble = self._failures + 1, each.reply.trouble
             else:

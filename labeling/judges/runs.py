@@ -4,7 +4,7 @@ import heapq
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from datetime import timedelta
+from datetime import datetime, timedelta
 from typing import Any
 
 from django.db.models import Exists, OuterRef, Q, QuerySet
@@ -140,7 +140,7 @@ def _keep_up(judge: Judge) -> None:
     last = Job.objects.filter(pk__in=own.values("job"), finished_at__gt=now - REST).order_by("pk").last()
     if is_running(judge) or (last and (last.state != Job.State.DONE or last.result.get("capped"))):
         return
-    spent = tokens_of(JudgeReply.objects.filter(run__in=own, created_at__gt=now - timedelta(days=1)))
+    spent = _spent_since(own, now - timedelta(days=1))
     version = current_version(judge.project)
     arrived = askable(judge, version.rubric).filter(Q(added_at__gte=since) | Q(source_import__finished_at__gte=since))
     failed = labelling_replies(judge).filter(item=OuterRef("pk"), outcome=Outcome.FAILED, created_at__gt=now - REST)
@@ -149,6 +149,15 @@ def _keep_up(judge: Judge) -> None:
         allowance = judge.daily_tokens and judge.daily_tokens - spent
         if allowance is None or allowance >= plan.tokens / len(item_ids):
             start_run(command_line_actor(), replace(plan, kind=JudgeRun.Kind.KEEPING_UP), allowance)
+
+
+def _spent_since(runs: QuerySet[JudgeRun], start: datetime) -> int:
+    """A run's own total also has the tokens for items that have been deleted since."""
+    totals = dict(
+        runs.filter(job__created_at__gt=start, job__result__has_key="tokens").values_list("pk", "job__result")
+    )
+    other_replies = JudgeReply.objects.filter(run__in=runs.exclude(pk__in=among(totals)), created_at__gt=start)
+    return tokens_of(other_replies) + sum(int(result["tokens"]) for result in totals.values())
 
 
 def last_run_of(judge: Judge) -> int | None:

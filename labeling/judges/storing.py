@@ -8,9 +8,9 @@ from django.utils import timezone
 
 from labeling.helpers.clock import changing_labels
 from labeling.judges.answers import Reply
-from labeling.judges.prompts import Request
+from labeling.judges.prompts import Request, sendable
 from labeling.judges.urgent import send_never_events_to_people
-from labeling.models import Item, JudgeReply, JudgeRun, ModelLabel
+from labeling.models import JudgeReply, JudgeRun, ModelLabel
 from rubrics.queries import current_version
 from workspace.db import among
 from workspace.models import User
@@ -29,10 +29,10 @@ class Exchange(NamedTuple):
 
 
 def store(actor: User, run: JudgeRun, exchanges: Sequence[Exchange]) -> None:
-    """What was said of an item, or beside a precedent, that was erased meanwhile is dropped."""
+    """What was said of an item, or beside a precedent, that may no longer be sent is dropped."""
     with changing_labels(run.judge.project):
         shown = {pk for each in exchanges for pk in each.request.shown}
-        present = set(Item.objects.filter(pk__in=among(shown), erased_at=None).values_list("pk", flat=True))
+        present = set(sendable(run.judge.project).filter(pk__in=among(shown)).values_list("pk", flat=True))
         # A worker that lost its lease may have stored some.
         held = set(run.replies.filter(item__in=among(shown)).values_list("item", "under_draft"))
         kept = [

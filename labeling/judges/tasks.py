@@ -14,7 +14,10 @@ def run_judge(job: Job, progress: Progress) -> dict[str, Any]:
     from labeling.judges.running import Runner
 
     run = JudgeRun.objects.select_related("judge__project", "judge__endpoint", "version").get(pk=job.params["run"])
-    return {"run": run.pk, "capped": Runner(job.actor, run, progress).finish()}
+    runner = Runner(job.actor, run, progress)
+    is_capped = runner.finish()
+    # The replies have the tokens too, but go with their items when an import is undone.
+    return {"run": run.pk, "capped": is_capped, "tokens": runner.spent}
 
 
 @chore(every_seconds=30)

@@ -11,11 +11,13 @@ from django.core.management import CommandError
 from django.utils import timezone
 
 from exports.erasure.actions import Target, erase_now
+from labeling.intake.actions import undo_import
 from labeling.judges import running
 from labeling.judges.actions import change_judge
+from labeling.judges.queries import run_document
 from labeling.judges.runs import keep_judges_up, plan_run, start_run
 from labeling.models import Endpoint, FinalLabel, JudgeReply, ModelLabel
-from tests.factories import make_item
+from tests.factories import make_import, make_item
 from tests.mock_judge import DROP, MockJudge, Response, by_wording, completion, refusal, says
 from workspace.errors import ConflictError
 from workspace.jobs.actions import recover_jobs
@@ -271,6 +273,25 @@ def test_an_item_that_is_erased_during_a_run_is_neither_sent_nor_written_about(p
     assert set(JudgeReply.objects.values_list("item", flat=True)) == items.keys() - set(doomed)
 
 
+@pytest.mark.parametrize("is_deleted", [False, True])
+def test_nothing_more_is_sent_of_an_import_that_is_undone_during_a_run(project, lead, judge, mock, is_deleted):
+    wrong_file = make_import(project)
+    make_items(project, 8)
+    change_judge(lead, judge, {"concurrency": 1})
+    started, sent_before = start_run(lead, plan_run(lead, judge, {})), []
+    mock.delay = 0.3
+
+    def watcher(*progress):
+        if mock.at_once and not sent_before:
+            sent_before.append(len(mock.asked))
+            undo_import(lead, wrong_file, in_place=is_deleted)
+
+    run_job(started.job_id, watcher)
+
+    assert [len(mock.asked)] == sent_before
+    assert not ModelLabel.objects.exists()
+
+
 def test_two_leads_cannot_pay_for_the_same_items(project, lead, judge, run_jobs):
     make_item(project)
     first, second = (plan_run(lead, judge, {}) for _ in range(2))
@@ -297,8 +318,22 @@ def test_a_judge_keeps_up_with_new_items_within_its_daily_cap(project, lead, jud
     assert [labelled_after_a_look(), labelled_after_a_look()] == [3, 3]
     yesterday = timezone.now() - timedelta(hours=25)
     JudgeReply.objects.update(created_at=yesterday)
-    Job.objects.update(finished_at=yesterday)
+    Job.objects.update(created_at=yesterday, finished_at=yesterday)
     assert (labelled_after_a_look(), len(mock.asked)) == (5, 5)
+
+
+def test_tokens_stay_spent_when_an_import_is_undone(project, lead, judge, mock, run_jobs):
+    change_judge(lead, judge, {"keeps_up": True, "daily_tokens": 1500})
+    for _ in range(2):
+        wrong_file = make_import(project)
+        for _ in range(3):
+            make_item(project, source_import=wrong_file)
+        keep_judges_up()
+        run_jobs()
+        undo_import(lead, wrong_file, in_place=True)
+
+    assert len(mock.asked) == 3
+    assert run_document(judge.runs.get())["tokens"] == 1500
 
 
 def test_keeping_up_rests_after_a_wrong_key(project, lead, judge, mock, run_jobs):
