@@ -71,6 +71,8 @@ def turn_off(actor: User, project: Project) -> None:
         running = project.rounds.filter(state__in=[Round.State.PREPARING, Round.State.OPEN, Round.State.PAUSED])
         if round := running.filter(Q(is_picking=True) | Q(second_share__gt=0)).first():
             raise ConflictError(f"{round} still needs the learner. Close it first.")
+        if judge := project.judges.filter(precedents__gt=0).first():
+            raise ConflictError(f"The judge {judge} needs the learner for its precedents. Set those to 0 first.")
         if Learner.objects.filter(project=project).delete()[0]:
             _drop_embeddings(project)
             audit(actor, "learner.turned_off", project)

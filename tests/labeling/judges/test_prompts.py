@@ -9,12 +9,12 @@ from exports.formats.grader import build_grader
 from labeling.judges.actions import add_judge, change_judge, remove_judge
 from labeling.models import ModelLabel, PersonalDataMark
 from labeling.revision.publishing import publish
-from labeling.similarity.actions import turn_on
+from labeling.similarity.actions import turn_off, turn_on
 from rubrics.queries import current_version
 from tests.factories import give_final, make_item
 from tests.labeling.revision.revising import edited
 from tests.mock_judge import says
-from workspace.errors import InputError
+from workspace.errors import ConflictError, InputError
 
 WORDING = {
     "reply": {"guidance": "Read to the end.", "tie_break": "Choose partial."},
@@ -118,3 +118,12 @@ def test_precedents_come_from_the_training_side_and_are_never_the_item_or_a_copy
     item.model_labels.update(rationale="It may quote a precedent.")
     remove_judge(lead, judge)
     assert item.model_labels.get().rationale == ""
+
+
+def test_the_learner_stays_on_while_a_judge_needs_it_for_precedents(project, lead, judge):
+    turn_on(lead, project, wait=True)
+    change_judge(lead, judge, {"precedents": 2, "keeps_up": True})
+    with pytest.raises(ConflictError, match="The judge small"):
+        turn_off(lead, project)
+    change_judge(lead, judge, {"precedents": 0})
+    turn_off(lead, project)
