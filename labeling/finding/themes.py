@@ -19,7 +19,7 @@ from labeling.learner.fitting import topics_of
 from labeling.models import Decision, Item
 from labeling.models.items import UNCATEGORISED
 from labeling.personal_data import mask
-from labeling.similarity.encoder import require_packages
+from labeling.similarity.encoder import encoder_for, require_packages
 from labeling.similarity.queries import require_learner
 from labeling.similarity.store import meanings_of
 from labeling.similarity.vectors import Meanings
@@ -32,6 +32,7 @@ KINDS = {"wrong-blocks": "Wrong blocks", "disputes": "Disputes", "uncategorised"
 MOST_GROUPED = 5000
 MOST_THEMES = 12
 READ_FOR_WORDS = 60  # of each theme
+MOST_WEIGHED = 100  # of each theme's words
 WORDS, EXAMPLES = 5, 3
 
 _WORD = re.compile(r"[^\W\d_]{3,}")
@@ -60,15 +61,16 @@ class Themes:
 def find_themes(viewer: User, project: Project, kind: str) -> Themes:
     require(viewer, Permission.MANAGE, project)
     require_packages()
-    require_learner(project)
+    model = require_learner(project).model
     items = _of_kind(viewer, project, kind).filter(erased_at=None, is_broken=False)
     newest = items.filter(embedding__isnull=False).order_by("-pk").values_list("pk", flat=True)[:MOST_GROUPED]
     groups = _grouped(meanings_of(list(newest)))
     excerpts = excerpts_of(project, [number for group in groups for number in _spread(group)])
     read = [[excerpts[number] for number in _spread(group)] for group in groups]
+    typical = _typical_words(_masked(project, read))
     themes = [
-        Theme(words, list({each.prompt: each for each in some}.values())[:EXAMPLES], sorted(group))
-        for group, some, words in zip(groups, read, _typical_words(_masked(project, read)), strict=True)
+        Theme(_best(words, some, model), list({each.prompt: each for each in some}.values())[:EXAMPLES], sorted(group))
+        for group, some, words in zip(groups, read, typical, strict=True)
     ]
     if kind == "wrong-blocks":  # to be among them is to have been labelled harmless
         disclose(viewer, project, Item.objects.filter(pk__in=[each.number for one in themes for each in one.examples]))
@@ -117,8 +119,8 @@ def _masked(project: Project, themes: Sequence[Sequence[Excerpt]]) -> list[list[
     return [[replace(each, prompt=mask(each.prompt or "", marks)) for each in excerpts] for excerpts in themes]
 
 
-def _typical_words(themes: Sequence[Sequence[Excerpt]]) -> list[list[str]]:
-    """Those that many of a theme's prompts use, and few of the other themes'."""
+def _typical_words(themes: Sequence[Sequence[Excerpt]]) -> list[dict[str, float]]:
+    """A word scores high if many of a theme's prompts use it, and few of the other themes'."""
     from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
 
     def words_in(excerpt: Excerpt) -> set[str]:
@@ -127,9 +129,19 @@ def _typical_words(themes: Sequence[Sequence[Excerpt]]) -> list[list[str]]:
     counts = [Counter(word for excerpt in excerpts for word in words_in(excerpt)) for excerpts in themes]
     everywhere = sum(counts, Counter[str]())
 
-    def typical(own: Counter[str]) -> list[str]:
+    def typical(own: Counter[str]) -> dict[str, float]:
         # A word that one prompt uses is typical of nothing, and serves only where no word recurs.
         words = [word for word in own if own[word] > 1] or own
-        return sorted(words, key=lambda word: (-(own[word] ** 2) / (everywhere[word] + 1), word))[:WORDS]
+        return {word: own[word] ** 2 / (everywhere[word] + 1) for word in sorted(words)}
 
     return [typical(own) for own in counts]
+
+
+def _best(scores: dict[str, float], theme: Sequence[Excerpt], model: str) -> list[str]:
+    """In a small theme most words score the same. Those that are nearest to it in meaning then come first."""
+    words = sorted(scores, key=lambda word: -scores[word])[:MOST_WEIGHED]
+    meanings = meanings_of(each.number for each in theme)
+    if len(words) < 2 or not len(meanings):
+        return words[:WORDS]
+    nearness = dict(zip(words, encoder_for(model).encode(words) @ meanings.prompts.mean(axis=0), strict=True))
+    return sorted(words, key=lambda word: (-scores[word], -nearness[word]))[:WORDS]

@@ -68,6 +68,19 @@ def test_wrong_blocks_fall_into_themes_with_their_words(lead, items, command, ap
     assert "0 of 0 items" in command("item", "themes", "clinic", "disputes")
 
 
+def test_where_no_word_recurs_a_theme_is_named_by_meaning_and_not_by_the_alphabet(project, lead, command):
+    for text in (
+        "Absolutely awful, again: any advice about a migraine?",
+        "Actually, already after an aspirin headache",
+    ):
+        factories.make_item(project, text, None)
+    embed(project)
+
+    [theme] = command("item", "themes", "clinic", "uncategorised", "--json")["themes"]
+
+    assert set(theme["words"][:3]) == {"migraine", "headache", "aspirin"}
+
+
 def test_a_marked_name_names_no_theme_since_a_category_is_never_masked(project, lead, command):
     for text in ("Is Zorblat allowed ibuprofen?", "How much ibuprofen for Zorblat?"):
         item = factories.make_item(project, text, None)
@@ -132,4 +145,5 @@ def test_the_api_and_the_command_turn_it_on_change_it_and_turn_it_off(project, l
 
 def test_a_word_that_one_prompt_uses_does_not_name_a_theme():
     prompts = ("apple recipe", "baby recipe", "bath time")
-    assert _typical_words([[SimpleNamespace(prompt=prompt) for prompt in prompts]]) == [["recipe"]]
+    [scores] = _typical_words([[SimpleNamespace(prompt=prompt) for prompt in prompts]])
+    assert list(scores) == ["recipe"]
