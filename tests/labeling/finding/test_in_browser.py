@@ -46,6 +46,8 @@ def test_from_a_log_to_the_baseline(transactional_db, project, lead, reviewer_a,
     factories.rate(round, disputed, reviewer_b, {"request": "unsafe"})
     page.goto("/p/clinic/adjudicate/")
     expect(page.get_by_role("region", name="Precedents")).to_contain_text("It is on the leaflet.")
+    page.locator("[data-guide]:visible").evaluate("definitions => definitions.style.minHeight = '200vh'")
+    expect(page.get_by_role("heading", name="Precedents")).to_be_in_viewport()
     warning = page.get_by_text("This goes against a near copy").first
     expect(warning).to_be_hidden()
     page.keyboard.press("2")
