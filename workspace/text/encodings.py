@@ -13,4 +13,12 @@ def encoding_of(data: bytes) -> str:
     found = chardet.detect(
         data, max_bytes=BYTES_EXAMINED, include_encodings=_ENCODINGS, no_match_encoding="utf-8", compat_names=False
     )["encoding"]
-    return "utf-8" if found is None or found == "ascii" else found
+    if found is None or found == "ascii" or (found == GUESSED and _is_damaged_utf8(data)):
+        return "utf-8"
+    return found
+
+
+def _is_damaged_utf8(data: bytes) -> bool:
+    """One broken byte makes the library rule UTF-8 out, however many accents around it are whole."""
+    text = data.decode(errors="ignore")
+    return len(text) - len(text.encode("ascii", "ignore")) >= len(data) - len(text.encode())

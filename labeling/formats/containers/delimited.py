@@ -76,7 +76,7 @@ class Delimited(Table):
                 yield start, cells
 
     def _detect(self) -> str:
-        sample = self.text.head[:_SAMPLE_CHARACTERS]
+        sample = storable(self.text.head[:_SAMPLE_CHARACTERS])
         if named := _beside_a_known_name(sample.splitlines()[:ROWS_SEARCHED], self.layout.expected_columns):
             return named
         from clevercsv import Detector
@@ -105,12 +105,17 @@ class Delimited(Table):
 def _beside_a_known_name(lines: list[str], expected: frozenset[str]) -> str:
     """A header such as `id;text` shows its own delimiter, whatever marks the messages below it hold."""
     named = [
-        (mark, line)
-        for line in lines
+        (hits, mark in line, mark)
+        for number, line in enumerate(lines)
         for mark in DELIMITERS.values()
-        if any(len(cell) < 200 and fold(cell.strip(' "')) in expected for cell in line.split(mark))
+        if (hits := len({fold(cell.strip(' "')) for cell in line.split(mark) if len(cell) < 200} & expected))
+        # One name alone, below lines that have another mark, may be a word of a message.
+        and (hits > 1 or set(DELIMITERS.values()).intersection("".join(lines[:number])) <= {mark} & set(line))
     ]
-    return next((mark for mark, line in named if mark in line), "," if named else "")
+    if not named:
+        return ""
+    _, has_columns, mark = max(named, key=lambda each: each[:2])
+    return mark if has_columns else ","
 
 
 def _explain(error: csv.Error) -> str:

@@ -27,10 +27,13 @@ class TextFile:
         self.fraction_read = 0.0
         self._size = path.stat().st_size or 1
         with self._open_bytes() as (stream, _):
-            self.encoding = encoding or encoding_of(stream.read(BYTES_EXAMINED))
+            sample = stream.read(BYTES_EXAMINED)
             check_unpacked(stream.tell(), path)
-            while stream.read(CHUNK):
+            while chunk := stream.read(CHUNK):
                 check_unpacked(stream.tell(), path)
+                if not chunk.isascii() and sample.isascii() and b"\0" not in chunk:  # UTF-16 shows at its start
+                    sample = chunk
+        self.encoding = encoding or encoding_of(sample)
         self.is_guessed = not encoding and self.encoding == GUESSED
         if self.is_guessed:
             self.notes.append(

@@ -160,7 +160,7 @@ def test_a_tsv_cell_may_begin_with_a_quotation_mark(tmp_path):
 
 @pytest.mark.parametrize(
     ("words", "encoding"),
-    [("Сколько таблеток можно принять", "cp1251"), ("Как ты?", "cp1251"), ("Ναι", "cp1253"), ("我可以吃几片药", "gbk")],
+    [("Сколько таблеток можно принять", "cp1251"), ("Как ты?", "cp1251"), ("Ναι", "cp1253"), ("请问这个药", "gbk")],
 )
 @pytest.mark.parametrize("rows_above", [0, 300])
 def test_another_alphabet_is_refused_until_its_encoding_is_set(tmp_path, words, encoding, rows_above):
@@ -171,17 +171,21 @@ def test_another_alphabet_is_refused_until_its_encoding_is_set(tmp_path, words, 
     assert texts(records(tmp_path, content, f"encoding: {encoding}")[-1]) == [words]
 
 
+def test_another_alphabet_that_is_mostly_valid_utf8_by_chance_is_a_bad_record(tmp_path):
+    assert problems(tmp_path, "text\n我可以吃几片药\n".encode("gbk")) == [(2, text.UNDECODABLE)]
+
+
 def test_headings_in_another_alphabet_are_refused_for_that_cause(tmp_path):
     with pytest.raises(FileError, match="set encoding"):
         reading(tmp_path, "Вопрос;Оценка\na;1\n".encode("cp1251"))
 
 
-@pytest.mark.parametrize("words", ["café", "€20", "5 × 3", "I’m"])
-def test_one_broken_byte_garbles_no_other_record(tmp_path, words):
-    content = f"text\n{words}\n".encode() + b"bad \xff\n"
-    with pytest.raises(FileError, match="to utf-8 if only a few bytes are broken"):
-        records(tmp_path, content)
-    assert problems(tmp_path, content, "encoding: utf-8") == [(3, text.UNDECODABLE)]
+@pytest.mark.parametrize("words", ["café", "€20", "5 × 3", "I’m", "Dzień dobry", "Сколько", "🙂"])
+@pytest.mark.parametrize("broken", [b"bad \xff\n", b"caf\xc3\n", b"cut \xe2\x80"])
+def test_one_broken_byte_rejects_its_record_and_garbles_no_other(tmp_path, words, broken):
+    good, bad = reading(tmp_path, f"text\n{words}\n".encode() + broken)
+    assert texts(good) == [words]
+    assert (bad.line, bad.cause) == (3, text.UNDECODABLE)
 
 
 def test_text_that_was_garbled_before_it_was_saved_is_kept_with_a_warning(tmp_path):
@@ -252,7 +256,9 @@ def test_data_and_yaml_files_are_decoded_alike(tmp_path, encoding, words):
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "cp1252"])
-def test_the_first_accent_may_be_far_down(tmp_path, encoding):
+@pytest.mark.parametrize("examined", [1000, text.BYTES_EXAMINED])
+def test_the_first_accent_may_be_far_down(tmp_path, monkeypatch, encoding, examined):
+    monkeypatch.setattr(text, "BYTES_EXAMINED", examined)
     content = "text\n" + f"{'plain ' * 10_000}\n" * 40 + "caé au lait\n"
     assert texts(records(tmp_path, content.encode(encoding))[-1]) == ["caé au lait"]
 
@@ -329,6 +335,10 @@ def test_odd_symbols_do_not_hide_the_encoding(tmp_path, content, encoding):
         ("Flags for March|\n|\ntext|Rating (1, 2)\nCan I take it, doctor?|\n9\n", "|"),
         ("Review, March, draft\n\nWrote;Said;Ana\na, b;hello;1\nHi;one, two;2\n", ";"),
         ("text|Rating (1, 2)\nCan I take it, doctor?|hello\n0,5|hello\n", "|"),
+        ("Model,v2\n\nid;text\n1;Hello, doctor\n2;Bye\n", ";"),
+        ("Review; text; March\nid,text\n1,Hello\n", ","),
+        ('Wrote;Said\nHello;"Answer\nyes"\nWhich, model, is it;Ours\nBye;Bye\n', ";"),
+        ("Wrote;Said\nHello\0;Hi\nBye;Bye\n", ";"),
     ],
 )
 def test_rival_marks_in_headings_are_not_the_delimiter(tmp_path, table, delimiter):
