@@ -46,7 +46,7 @@ class Counted:
     def stretched(self, unit: Unit) -> Unit:
         factor = self.stretch.get(unit.cell, 1.0) * self.stretch.get(unit.stratum, 1.0)
         # Rounded, so that weights that are equal on paper stay equal.
-        return unit._replace(weight=round(unit.weight * factor, 7))
+        return unit._replace(weight=round(unit.weight * factor, 7), stretch=factor)
 
     def where(self, keep: Callable[[Facts], bool]) -> Self:
         return replace(self, groups=[group for group in self.groups if keep(group.facts)])

@@ -1,11 +1,12 @@
 """A rate as every report shows it, and its verdict against a ceiling."""
 
+import math
 from collections import Counter, defaultdict
 from dataclasses import dataclass, field
 from typing import Literal
 
 from labeling.stats.intervals import Interval, wilson
-from labeling.stats.stratified import Design, Unit, occurrences, stratified_share, weighted_total
+from labeling.stats.stratified import Design, Unit, occurrences, stratified_share
 
 # An unsettled item is `open` if it could still go either way, else named for the one way in which it could count.
 Outcome = Literal["hit", "miss", "other", "open", "open_hit", "open_miss"]
@@ -79,9 +80,13 @@ class RateCounter:
         return sum((self.tallies[outcome] for outcome in outcomes), Counter())
 
     def _reach(self) -> Interval:
-        hits, total = weighted_total(self._tally("hit")), weighted_total(self._tally("hit", "miss"))
-        more_hits = weighted_total(self._tally("open", "open_hit"))
-        more_misses = weighted_total(self._tally("open", "open_miss"))
+        def drawn(*outcomes: Outcome) -> float:
+            """Once all are settled, no item stands for an unsettled one."""
+            tally = self._tally(*outcomes).items()
+            return math.fsum(unit.weight / unit.stretch * unit.occurrences * items for unit, items in tally)
+
+        hits, total = drawn("hit"), drawn("hit", "miss")
+        more_hits, more_misses = drawn("open", "open_hit"), drawn("open", "open_miss")
         return hits / (total + more_misses), (hits + more_hits) / (total + more_hits)
 
 

@@ -26,6 +26,7 @@ class Unit(NamedTuple):
     within: tuple[str, ...] = ()  # every stratum, of any draw, that it lay in
     hurried: bool = False  # it went ahead of the queue, so it cannot stand for those that still wait
     one_sided: bool = False  # only a draw by verdict or score could reach it
+    stretch: float = 1.0  # the factor in its weight by which settled items stand for unsettled ones
 
     @property
     def strata(self) -> tuple[str, ...]:
