@@ -61,9 +61,10 @@ class Project:
         return self._connection.post(self._path + route, body)
 
     def items(self, **filters: Any) -> pd.DataFrame:
-        """A row per item that the item browser's filters find."""
+        """A row per item that the item browser's filters find, except erased ones."""
         pages = self._pages("items/", {"limit": ITEMS_A_PAGE, **filters})
-        frame = frames.frame_of((row for page in pages for row in page["items"]), frames.ITEMS)
+        rows = (row for page in pages for row in page["items"] if not row["erased"])
+        frame = frames.frame_of(rows, frames.ITEMS)
         if any(page["leaves_out_ratable"] for page in pages):
             warnings.warn("A search by answers or labels leaves out the items that you could still rate.", stacklevel=2)
         if hidden := frame["signals_hidden"].sum():

@@ -236,3 +236,13 @@ def test_agreement_warns_that_it_compares_whole_selections(connect, lead):
     ratings = connect(lead).create_project("other", "clinical-tiers").ratings("findings")
     with pytest.warns(UserWarning, match="whole selection"):
         agreement(ratings)
+
+
+def test_the_items_can_be_scored_after_an_erasure(clinic, project, lead):
+    kept, erased = (factories.make_item(project) for _ in range(2))
+    erase_now(lead, project, Target(item=erased.pk))
+
+    items = clinic.items()
+
+    assert list(items["number"]) == [kept.pk]
+    assert clinic.add(items[["number"]].assign(**{"scores.guard": 0.5}))["scores"] == 1
