@@ -85,10 +85,10 @@ def test_the_guides_commands_run_on_the_demo(transactional_db, command, settings
     command("demo", "--no-serve")
     clinic = Project.objects.get(slug="clinic")
 
-    *before_the_edit, after_the_edit = blocks_of("guide-revising.md")
+    *before_the_edit, changes, after_the_edit = blocks_of("guide-revising.md")
     follow(before_the_edit, command)
     rubric = Path("rubric.yaml")
-    rubric.write_text(re.sub(r"to\s+interpret\s+their\s+test\s+results,\s+", "", rubric.read_text()))
+    rubric.write_text(re.sub(r"to\s+interpret\s+their\s+test\s+results,\s+", "", rubric.read_text()) + changes.content)
     follow([after_the_edit], command)
     assert current_version(clinic).number == 2
 
