@@ -13,7 +13,7 @@ from labeling.helpers.clock import changing_labels
 from labeling.helpers.pacing import people_are_reviewing
 from labeling.intake.undoing import withdraw_from_other_items
 from labeling.items.text_index import forget_text
-from labeling.models import FinalLabel, Import, Item, Rating, Round, Stratum
+from labeling.models import FinalLabel, Import, Item, JudgeReply, ModelLabel, Rating, Round, Stratum
 from labeling.similarity.store import forget_meanings
 from workspace.db import id_batches, let_others_write
 from workspace.errors import ConflictError
@@ -108,6 +108,9 @@ def delete_items(import_id: int, transaction: Callable[[], AbstractContextManage
             seal_marks(leftover.project_id, batch)
             forget_meanings(leftover.project, batch)
             forget_text(leftover.project, batch)
+            # A judge may quote a precedent, and with the item gone no erasure could find the quote.
+            ModelLabel.objects.filter(item__judge_replies__precedents__in=batch).update(rationale="")
+            JudgeReply.objects.filter(precedents__in=batch).update(rationale="")
             FinalLabel.objects.filter(item__in=batch).delete()
             ratings = Rating.objects.filter(item__in=batch, round_item__round__kind=Round.Kind.IMPORTED)
             ratings.exclude(supersedes=None).update(supersedes=None)

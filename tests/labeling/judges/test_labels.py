@@ -4,13 +4,14 @@ import pytest
 from django.core.management import CommandError
 
 from exports.erasure.actions import Target, erase_now
+from labeling.intake.actions import undo_import
 from labeling.judges.actions import add_judge
 from labeling.judges.runs import plan_draft, plan_run, start_run
-from labeling.models import Disclosure, Dispute, ModelLabel, RoundItem
+from labeling.models import Disclosure, Dispute, JudgeReply, ModelLabel, RoundItem
 from labeling.review.queue import claim_next
 from labeling.revision.publishing import publish
 from rubrics.editor.actions import save_draft
-from tests.factories import give_final, make_item, make_round
+from tests.factories import give_final, make_import, make_item, make_round
 from tests.labeling.revision.revising import NEW_PARTIAL, edited
 from tests.mock_judge import says
 from workspace.jobs.runner import run_job
@@ -138,3 +139,14 @@ def test_a_draft_that_is_edited_before_its_turn_is_not_tried(
     run_jobs()
     assert "The draft was edited meanwhile" in client_for(lead).get(f"/p/clinic/judges/small/runs/{started.pk}/").text
     assert (mock.asked, Disclosure.objects.count()) == ([], 0)
+
+
+def test_an_undo_takes_away_the_rationales_that_may_quote_its_items(project, lead, one_of_each, run):
+    run()
+    wrong_file = make_import(project, name="wrong.jsonl")
+    JudgeReply.objects.get(item=one_of_each[0]).precedents.add(make_item(project, source_import=wrong_file))
+
+    undo_import(lead, wrong_file, in_place=True)
+
+    for model in (JudgeReply, ModelLabel):
+        assert [bool(each.rationale) for each in model.objects.order_by("item")] == [False, True, True]
