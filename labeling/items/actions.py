@@ -61,7 +61,11 @@ def categorise(actor: User, project: Project, items: QuerySet[Item], category: s
     category = storable(category).strip()
     if not 0 < len(category) <= 200:
         raise InputError("A category has from 1 to 200 characters.")
-    return _set_category(actor, project, items, _as_in_use(project, category, {}))
+    category = _as_in_use(project, category, {})
+    with changing_labels(project):
+        if not Item.objects.of(project).filter(category=category).exists():
+            _extend_protections(project, set(items.values_list("category", flat=True)), category)
+        return _set_category(actor, project, items, category)
 
 
 def newest_item(project: Project) -> int:
@@ -119,6 +123,18 @@ def _as_in_use(project: Project, category: str, filters: Filters) -> str:
     alike = [name for name in categories_of(project) if name.casefold() == category.casefold()]
     is_respelling = filters.keys() == {"category"} and set(alike) <= set(filters["category"])
     return category if category in alike or is_respelling or not alike else alike[0]
+
+
+def _extend_protections(project: Project, sources: set[str], category: str) -> None:
+    """Nobody could yet have opted out of a new category, so it starts as protected as those that its items leave."""
+    holders = (
+        (Project.objects.filter(pk=project.pk), "blurred_categories"),
+        (project.memberships.all(), "opted_out_categories"),
+    )
+    for rows, field in holders:
+        for pk, names in rows.values_list("pk", field):
+            if sources.intersection(names):
+                rows.filter(pk=pk).update(**{field: sorted({*names, category})})
 
 
 def _set_category(actor: User, project: Project, items: QuerySet[Item], category: str) -> int:
