@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import KW_ONLY, dataclass, field
 from datetime import datetime
 from typing import Any, NamedTuple
 
@@ -41,23 +41,24 @@ class Candidate:
     is_example: int
     reason: str
     group: str
-    is_pair: int = 0
     labels: dict[str, str] = field(default_factory=dict)  # as `labeling.helpers.values` encodes them
     bases: dict[str, str] = field(default_factory=dict)
     label_versions: dict[str, int] = field(default_factory=dict)  # primary keys
     messages: list[Message] = field(default_factory=list)
-    stored: list[Message] = field(default_factory=list)  # the whole conversation, neither cut nor masked
-    marks: list[Mark] | None = None
     correction: str | None = None
-    stored_correction: str | None = None
     masked: bool = False
     exported_hash: str = ""  # the prompt's hash after masking
-    exported_conversation: str = ""  # its conversation's id, or a stand-in for that
     # What the format made of the labels.
     verdict: str = ""
     right: bool = False
     contested: bool = False  # right by its own labels, and wrong by a copy's
     ranked_turns: tuple[int, ...] = ()  # of a pair: the better reply, then the other
+    _: KW_ONLY
+    is_pair: int = 0
+    stored: list[Message] = field(default_factory=list)  # the whole conversation, neither cut nor masked
+    marks: list[Mark] | None = None
+    stored_correction: str | None = None
+    exported_conversation: str = ""  # its conversation's id, or a stand-in for that
 
 
 # In the order of `Candidate`'s fields.
@@ -77,7 +78,7 @@ def read_candidates(
         group=Coalesce(F("case_result__case__item__prompt_hash"), F("prompt_hash")) if by_prompt else Value(""),
     ).order_by(*["group"] * by_prompt, "pk")
     for batch in batched(db.raw_rows(rows.values_list(*_COLUMNS, "reason", "group", "is_pair")), BATCH):
-        candidates = [Candidate(*row) for row in batch]
+        candidates = [Candidate(*row[:-1], is_pair=row[-1]) for row in batch]
         _add_labels(by_pk(remaining(candidates)), questions)
         yield candidates
 

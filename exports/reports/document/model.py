@@ -106,8 +106,8 @@ class Examples:
     caption: str
     examples: Sequence[Example]
     traceable: bool = False  # whether to offer a search for the same claim
-    judged: tuple[str, str] | None = None  # the judge and the question, where these are its misses
     kind: Literal["examples"] = "examples"
+    judged: tuple[str, str] | None = None  # the judge and the question, where these are its misses
 
 
 Block = Annotated[Note | Tiles | Table | RateChart | TradeOffChart | Examples, Field(discriminator="kind")]
