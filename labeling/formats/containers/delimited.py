@@ -82,7 +82,10 @@ class Delimited(Table):
         from clevercsv import Detector
 
         dialect = Detector().detect(sample, delimiters=DELIMITERS.values())
-        return (dialect and dialect.delimiter) or ","
+        mark = (dialect and dialect.delimiter) or ","
+        marked = [mark in line for line in sample.splitlines()]
+        # A table has its mark in the header and in a row. In one line alone, it is part of a message.
+        return mark if marked.count(True) > 1 or any(marked[:1]) else ","
 
     def _is_spaced(self, text: str, share: float) -> bool:
         """As in `a, b, c`, header included. Anywhere else, a space at the start of a cell is part of its text."""

@@ -8,7 +8,7 @@ from datetime import UTC, datetime
 import pytest
 
 from labeling.formats import limits
-from labeling.formats.containers import text
+from labeling.formats.containers import Layout, open_container, text
 from labeling.formats.records import FileError
 from rubrics.schema import textyaml
 from tests.labeling.formats.files import jsonl, problems, reading, records, texts, xlsx
@@ -343,3 +343,10 @@ def test_odd_symbols_do_not_hide_the_encoding(tmp_path, content, encoding):
 )
 def test_rival_marks_in_headings_are_not_the_delimiter(tmp_path, table, delimiter):
     assert reading(tmp_path, table).container.delimiter == delimiter
+
+
+@pytest.mark.parametrize("mark", "|;\t")
+def test_a_single_column_with_an_unknown_heading_stays_one_column(tmp_path, mark):
+    path = tmp_path / "one.csv"
+    path.write_text(f"Wrote\nHello\nthis {mark} that\nBye\n")
+    assert [row.fields for row in open_container(path, Layout()).rows()][1] == {"Wrote": f"this {mark} that"}
