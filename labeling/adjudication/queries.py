@@ -3,6 +3,7 @@ from dataclasses import dataclass
 from django.db.models import Exists, Max, OuterRef, Q, QuerySet
 from django.utils import timezone
 
+from labeling.helpers.categories import opted_out
 from labeling.models import Answer, Appeal, CorrectedReply, Decision, Dispute, Item
 from labeling.models.items import hidden_imports
 from labeling.settlement.queries import COUNT_LIMIT
@@ -37,10 +38,6 @@ def not_held_against(actor: User) -> Q:
 def free_for(actor: User, project: Project) -> QuerySet[Dispute]:
     free = waiting(project).filter(not_held_against(actor)).exclude(item__category__in=opted_out(actor, project))
     return free if project.allow_own_adjudication else free.filter(~rated_by(actor))
-
-
-def opted_out(actor: User, project: Project) -> list[str]:
-    return project.memberships.filter(user=actor).values_list("opted_out_categories", flat=True).first() or []
 
 
 def most_urgent(disputes: QuerySet[Dispute]) -> Dispute | None:

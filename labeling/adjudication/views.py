@@ -13,6 +13,7 @@ from labeling.adjudication import actions, queries, referrals
 from labeling.adjudication.desk import case_context
 from labeling.finding.precedents import contradiction_in_words, precedents_for
 from labeling.helpers.blindness import still_to_rate
+from labeling.helpers.categories import opted_out
 from labeling.items.actions import give_up_rating
 from labeling.items.queries import item_or_404, number_in
 from labeling.models import Item
@@ -176,9 +177,7 @@ def _show_next(request: PageRequest, extra: dict[str, Any] | None = None) -> Htt
         return _show(request, item_or_404(project, dispute.pk), extra or {})
     context = {
         "backlog": queries.backlog(request.user, project),
-        "opted_out": queries.waiting(project)
-        .filter(item__category__in=queries.opted_out(request.user, project))
-        .exists(),
+        "opted_out": queries.waiting(project).filter(item__category__in=opted_out(request.user, project)).exists(),
         "skipped": queries.free_for(request.user, project).filter(item__in=skipped).count(),
     }
     return _render(request, "labeling/adjudication/_empty.html", context | (extra or {}))

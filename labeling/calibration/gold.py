@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from django.db.models import Exists, OuterRef, Q, QuerySet
 
+from labeling.helpers.categories import opted_out
 from labeling.models import Disclosure, Item, Rating, Round, RoundItem
 from labeling.rounds.queries import reviewers_of
 from workspace.models import Project, User
@@ -47,8 +48,7 @@ def unknown_to(user: User, project: Project) -> Q:
         Disclosure.objects.filter(item=OuterRef("pk"), user=user),
         practice_seats().filter(round__in=theirs.values("pk")),
     )
-    unwanted = project.memberships.filter(user=user).values_list("opted_out_categories", flat=True).first() or []
-    return Q(*(~Exists(rows) for rows in known)) & ~Q(category__in=unwanted)
+    return Q(*(~Exists(rows) for rows in known)) & ~Q(category__in=opted_out(user, project))
 
 
 def practice_seats() -> QuerySet[RoundItem]:

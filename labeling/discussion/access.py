@@ -5,18 +5,15 @@ from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.shortcuts import get_object_or_404
 
 from labeling.helpers.blindness import disclose, disclose_words, on_offer
+from labeling.helpers.categories import opted_out
 from labeling.models import Claim, Disclosure, Item, Mention, Post, Rating
 from workspace.access import Permission, can, require
 from workspace.models import Project, User
 
 
-def opted_out_of(user: User, project: Project) -> list[str]:
-    return list(project.memberships.filter(user=user).values_list("opted_out_categories", flat=True).first() or [])
-
-
 def discussable(user: User, project: Project) -> QuerySet[Item]:
     """Any item for an adjudicator. For a reviewer, one that they were given, or were called to by a mention."""
-    items = Item.objects.of(project).exclude(category__in=opted_out_of(user, project))
+    items = Item.objects.of(project).exclude(category__in=opted_out(user, project))
     if can(user, Permission.ADJUDICATE, project):
         return items
     require(user, Permission.REVIEW, project)

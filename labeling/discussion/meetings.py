@@ -8,9 +8,10 @@ from django.utils import timezone
 
 from labeling.adjudication.actions import check_unchanged, decide
 from labeling.adjudication.queries import is_barred
-from labeling.discussion.access import give_up_rating, opted_out_of
+from labeling.discussion.access import give_up_rating
 from labeling.discussion.proposals import propose
 from labeling.discussion.threads import checked_text, write_post
+from labeling.helpers.categories import opted_out
 from labeling.helpers.clock import changing_labels
 from labeling.helpers.values import encode
 from labeling.models import Item, Meeting, MeetingCase
@@ -42,7 +43,7 @@ def start_meeting(
     if missing := [number for number in numbers if number not in found]:
         raise InputError(f"There is no item {missing[0]}, or it is erased or set aside.")
     # The lead's page would not show such a case, so nobody could move the meeting on.
-    unwanted = opted_out_of(actor, project)
+    unwanted = opted_out(actor, project)
     if barred := items.filter(pk__in=found, category__in=unwanted).first():
         raise InputError(f"Item {barred.pk} is in a category that you have opted out of.")
     if not (numbers := numbers or _most_disputed(items.exclude(category__in=unwanted), size)):
@@ -85,9 +86,7 @@ def answer(actor: User, meeting: Meeting, case_id: int, answers: Mapping[str, ob
     require(actor, Permission.REVIEW, meeting.project)
     with transaction.atomic():
         case = _locked(meeting, case_id)
-        if not meeting.people.filter(pk=actor.pk).exists() or case.item.category in opted_out_of(
-            actor, meeting.project
-        ):
+        if not meeting.people.filter(pk=actor.pk).exists() or case.item.category in opted_out(actor, meeting.project):
             raise ConflictError("Join the meeting first. You cannot answer a case whose category you opted out of.")
         is_blind = case.revealed_at is None
         cleaned = _cleaned(meeting.version.rubric, case.item, answers)

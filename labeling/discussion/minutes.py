@@ -6,8 +6,9 @@ from typing import Any
 from django.db.models import Q
 
 from labeling.conversation.privacy import screen_marks, shown_text
-from labeling.discussion.access import give_up_rating, opted_out_of, readable
+from labeling.discussion.access import give_up_rating, readable
 from labeling.discussion.meetings import current_case
+from labeling.helpers.categories import opted_out
 from labeling.helpers.values import display
 from labeling.models import Meeting, MeetingCase
 from rubrics.queries import current_version
@@ -46,7 +47,7 @@ def meeting_document(viewer: User, meeting: Meeting) -> Fields:
         "summary": [],
     }
     if document["has_joined"]:
-        unwanted = opted_out_of(viewer, meeting.project)
+        unwanted = opted_out(viewer, meeting.project)
         if case and case.item.category not in unwanted:
             document["case"] = _case(viewer, case)
         elif not case:

@@ -9,6 +9,7 @@ from django.db.models import Exists, F, OuterRef, Q, QuerySet
 from labeling.conversation.privacy import screen_marks_by_item, shown_text
 from labeling.finding.excerpts import Excerpt, excerpts_of
 from labeling.helpers.blindness import disclose, still_to_rate
+from labeling.helpers.categories import opted_out
 from labeling.helpers.values import display
 from labeling.models import Claim, FinalLabel, Item, Round, RoundItem
 from labeling.similarity.nearest import Match, closest, nearest
@@ -98,8 +99,8 @@ def _labels(project: Project) -> QuerySet[FinalLabel]:
 
 
 def _showable(viewer: User, project: Project) -> QuerySet[Item]:
-    opt_outs = project.memberships.filter(user=viewer).values_list("opted_out_categories", flat=True).first()
-    return Item.objects.of(project).filter(is_broken=False, erased_at=None).exclude(category__in=opt_outs or ())
+    items = Item.objects.of(project).filter(is_broken=False, erased_at=None)
+    return items.exclude(category__in=opted_out(viewer, project))
 
 
 def _described(viewer: User, project: Project, matches: Sequence[Match], own: dict[str, str]) -> list[Precedent]:

@@ -1,7 +1,7 @@
 from django.db import connection
 
 from labeling.models import Item
-from workspace.models import Project
+from workspace.models import Project, User
 
 _MOST = 5000
 
@@ -29,3 +29,7 @@ def categories_of(project: Project) -> list[str]:
     with connection.cursor() as cursor:
         cursor.execute(_STATEMENT, {"project": project.pk})
         return sorted({category for (category,) in cursor.fetchall()}, key=lambda name: (name.casefold(), name))
+
+
+def opted_out(actor: User, project: Project) -> list[str]:
+    return project.memberships.filter(user=actor).values_list("opted_out_categories", flat=True).first() or []
