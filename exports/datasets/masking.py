@@ -8,7 +8,7 @@ from labeling.conversation.marks import ProjectMarks, project_marks
 from labeling.conversation.masked_rubric import masked_rubric
 from labeling.messages import Message, prompt_hash
 from labeling.personal_data import Mark, mask, mask_messages
-from labeling.personal_data.masking import echoes
+from labeling.personal_data.masking import with_echoes
 from rubrics.schema import Rubric
 from workspace.models import Project
 
@@ -24,7 +24,7 @@ class Masker:
         """For other text that belongs to the item, such as a note."""
         if candidate.marks is None:
             covering = self._marks.covering(candidate.conversation_id, candidate.prompt_hash, candidate.stored)
-            candidate.marks = [*covering, *echoes(candidate.stored, covering)]
+            candidate.marks = with_echoes(candidate.stored, covering)
         return candidate.marks
 
     def text(self, text: str, candidate: Candidate) -> str:

@@ -7,7 +7,7 @@ from labeling.conversation.marks import ProjectMarks, marks_covering, project_ma
 from labeling.messages import Message
 from labeling.models import Item
 from labeling.personal_data import Mark, mask, mask_messages
-from labeling.personal_data.masking import echoes
+from labeling.personal_data.masking import with_echoes
 from workspace.models import Project
 
 
@@ -15,7 +15,7 @@ def stored_marks(texts: Mapping[int, Sequence[Message]], project: Project | None
     """All that is masked in these conversations besides what is detected. They are one project's, by item id."""
     owner = project.pk if project else Item.objects.filter(pk__in=texts).values_list("project", flat=True).first()
     covering = marks_covering(owner, texts) if owner else {}
-    return defaultdict(list, {pk: [*marks, *echoes(texts[pk], marks)] for pk, marks in covering.items()})
+    return defaultdict(list, {pk: with_echoes(texts[pk], marks) for pk, marks in covering.items()})
 
 
 def screen_marks(project: Project, messages: Sequence[Message], item_id: int | None) -> list[Mark] | None:
@@ -24,8 +24,7 @@ def screen_marks(project: Project, messages: Sequence[Message], item_id: int | N
         return None
     if item_id:
         return stored_marks({item_id: messages}, project)[item_id]
-    covering = project_marks(project.pk).covering("", "", messages)
-    return [*covering, *echoes(messages, covering)]
+    return with_echoes(messages, project_marks(project.pk).covering("", "", messages))
 
 
 def desk_marks(project: Project) -> ProjectMarks | None:
@@ -37,8 +36,7 @@ def marks_on(item: Item, marks: ProjectMarks | None) -> list[Mark] | None:
     """`screen_marks`, given `desk_marks`."""
     if marks is None:
         return None
-    covering = marks.covering(item.conversation_id, item.prompt_hash, item.text.messages)
-    return [*covering, *echoes(item.text.messages, covering)]
+    return with_echoes(item.text.messages, marks.covering(item.conversation_id, item.prompt_hash, item.text.messages))
 
 
 def screen_marks_by_item(project: Project, items: Sequence[Item]) -> Mapping[int, list[Mark] | None]:

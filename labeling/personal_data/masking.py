@@ -34,6 +34,10 @@ def echoes(messages: Sequence[Message], marks: Sequence[Mark] = ()) -> list[Mark
     return _echoes(_found(messages, marks))
 
 
+def with_echoes(messages: Sequence[Message], marks: Sequence[Mark]) -> list[Mark]:
+    return [*marks, *echoes(messages, marks)]
+
+
 def _found(messages: Sequence[Message], marks: Sequence[Mark]) -> dict[str, str]:
     """A mark counts even if it was made on another item, and this one only rewords it."""
     marked = {mark.text: mark.kind for mark in marks if mark.text}
