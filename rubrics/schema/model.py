@@ -213,5 +213,5 @@ class Rubric(_Part):
         return tuple(question for question in self.questions if question.kind.needs_pair)
 
     def compare_question(self) -> Question | None:
-        """The first that compares two replies. Exports and win rates go by it."""
+        """The first that compares two replies."""
         return next(iter(self.compare_questions), None)
