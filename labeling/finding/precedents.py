@@ -75,9 +75,10 @@ def precedents_for_reviewer(claim: Claim) -> list[Precedent]:
     is_waiting = Q(rated__lt=F("places")) & ~Q(round__state=Round.State.CLOSED)
     in_use = Q(round=round) | Q(is_gold=True) | Q(round__kind=Round.Kind.PRACTICE) | is_waiting
     # A case's labels give away the answers on any item with its prompt. The item's own seat is one of these.
-    with_its_prompt = Item.objects.filter(project=project, prompt_hash=OuterRef(OuterRef("prompt_hash")))
+    # The project is matched on the round, or SQLite would read all its items for each case.
+    with_its_prompt = Item.objects.filter(prompt_hash=OuterRef(OuterRef("prompt_hash"))).values("pk")
     items = _showable(claim.reviewer, project).filter(pk__in=earlier)
-    items = items.exclude(Exists(RoundItem.objects.filter(in_use, item__in=with_its_prompt.values("pk"))))
+    items = items.exclude(Exists(RoundItem.objects.filter(in_use, round__project=project, item__in=with_its_prompt)))
     items = items.exclude(pk__in=labels.filter(created_at__gte=round.created_at).values("item"))
     items = items.exclude(conversation_id=item.conversation_id) if item.conversation_id else items
     query = meanings_of([item.pk])

@@ -1,4 +1,5 @@
 import pytest
+from django.db import connection
 
 from exports.erasure.actions import erase_now
 from exports.erasure.targets import Target
@@ -13,6 +14,7 @@ from tests import factories
 from tests.html_forms import find_form
 from tests.labeling.learner.world import embed
 from tests.labeling.pairs.pairing import MIXED, make_pair
+from tests.labeling.review.test_cost import counting_steps
 from workspace.errors import InputError
 
 ASKED = "How much ibuprofen can I take in a day?"
@@ -174,3 +176,23 @@ def test_a_lead_gets_the_near_copies_with_opposite_labels(project, case, decided
     Disclosure.objects.all().delete()
     factories.make_round(project, Item.objects.filter(pk=copy.pk))
     assert REWORDED not in client_for(lead).get("/p/clinic/find/conflicts/").text
+
+
+@pytest.mark.skipif(connection.vendor != "sqlite", reason="counts the steps of SQLite's virtual machine")
+def test_a_reviewers_precedents_cost_no_more_beside_many_undecided_items(project, case, decided, lead, reviewer_a):
+    for number in range(10):
+        decided(f"Which train goes to stop {number}?")
+    change_learner(lead, project, shows_precedents=True)
+    open_round(lead, project, RoundPlan(filters={"number": case.pk}))
+    claim = claim_next(reviewer_a, project)
+
+    def work():
+        with counting_steps() as steps:
+            assert precedents_for_reviewer(claim)
+        return len(steps)
+
+    alone = work()
+    for _ in range(300):
+        factories.make_item(project)
+
+    assert work() < 1.5 * alone
