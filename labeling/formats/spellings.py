@@ -19,6 +19,7 @@ _GROUPED = {
 }
 _TWO_WAY_NUMBER = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")
 _DAY_AND_MONTH = re.compile(r"(?:[^\W\d]+,? )?(\d{1,2})([/.-]) ?(\d{1,2})\2 ?(\d{4}|\d{2})(?!\d)")
+_TIME_AS_NUMBER = re.compile(r"\d++([.,]\d+)?(e\+?\d+)?")
 _SPREADSHEET_EPOCH = datetime(1899, 12, 30)  # noqa: DTZ001 - a spreadsheet's days are in no time zone
 _ZONE_HOURS = {"EST": -5, "EDT": -4, "CDT": -5, "MST": -7, "MDT": -6, "PST": -8, "PDT": -7, "CET": 1, "CEST": 2}
 
@@ -93,8 +94,7 @@ class Times:
         self.zone = zone
 
     def __call__(self, value: object) -> datetime | None:
-        text = text_of(value).strip()
-        if text.lower() in _NO_VALUE:
+        if value is None or (text := text_of(value).strip()).lower() in _NO_VALUE:
             return None
         try:
             moment = self._parse(text)
@@ -108,7 +108,7 @@ class Times:
         return moment
 
     def _parse(self, text: str) -> datetime:
-        if re.fullmatch(r"\d+([.,]\d+)?(e\+?\d+)?", text):
+        if _TIME_AS_NUMBER.fullmatch(text):
             return _from_number(text)
         try:
             return datetime.fromisoformat(text)

@@ -44,9 +44,12 @@ def text_of(value: object) -> str:
 
 def name_of(value: object, what: str, longest: int = limits.NAME_LENGTH) -> str:
     """A short text such as an id or a category, without stray spaces."""
-    if isinstance(value, dict | list):
+    if isinstance(value, str):
+        name = value.strip()
+    elif isinstance(value, dict | list):
         raise BadRecord(f"the {what} must be one value, and {shown(value)} is not")
-    name = text_of(value).strip()
+    else:
+        name = text_of(value).strip()
     if len(name) > longest:
         raise BadRecord(f"the {what} is longer than {longest} characters")
     return name
@@ -158,7 +161,7 @@ def checked_json(value: object, text: str) -> object:
     """Applies the nesting limit and `storable`. The JSON text shows cheaply that most values need neither."""
     if text.count("{") + text.count("[") > limits.NESTING:
         _check_nesting(value)
-    return storable_data(value) if "\\u" in text and _UNSTORABLE_ESCAPE.search(text) else value
+    return storable_data(value) if "\\" in text and _UNSTORABLE_ESCAPE.search(text) else value
 
 
 def storable_data(value: object) -> object:

@@ -2,7 +2,6 @@
 
 import gzip
 import io
-import re
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -16,8 +15,6 @@ from workspace.text.encodings import BYTES_EXAMINED, GUESSED, encoding_of
 
 CHUNK = 1 << 20
 UNDECODABLE = "the record holds bytes that are not valid text. Save the file again as UTF-8, or set encoding"
-
-_ESCAPED_BYTE = re.compile("[\udc80-\udcff]")
 
 
 class TextFile:
@@ -44,7 +41,11 @@ class TextFile:
             raise FileError("this is not a text file, a workbook, Parquet or an Inspect log")
 
     def is_damaged(self, text: str) -> bool:
-        return not text.isascii() and _ESCAPED_BYTE.search(text) is not None
+        try:
+            text.encode()
+        except UnicodeEncodeError:  # a byte that could not be decoded is held as a surrogate
+            return True
+        return False
 
     def chunks(self) -> Iterator[str]:
         with self._open_text() as (text, raw):

@@ -113,7 +113,11 @@ class AnswersReader:
         answers: Answers = {}
         for question, source, get, translate in self._sources:
             try:
-                self._add(answers, question, get(fields), translate)
+                cell = get(fields)
+                if question == EVERY and type(cell) is dict and not source.values and self._are_plain(cell):
+                    answers |= cell
+                else:
+                    self._add(answers, question, cell, translate)
             except BadRecord as error:
                 raise BadRecord(f"{describe(source)}: {error}") from None
         return answers
@@ -129,6 +133,12 @@ class AnswersReader:
             except BadRecord as error:
                 raise BadRecord(f"{describe(source)}: {error}") from None
         return everyone
+
+    def _are_plain(self, answers: Fields) -> bool:
+        try:
+            return self._plain.issuperset(answers.items())
+        except TypeError:  # a list or an object among them
+            return False
 
     def _add(self, answers: Answers, question: str, cell: object, translate: Callable[[object], object]) -> None:
         if type(cell) is str and (question, cell) in self._plain and translate(cell) == cell:
@@ -188,6 +198,8 @@ class LabelsReader:
         self._list_in_cell = bool(ratings and ratings.list_in_cell)
         self._is_anonymous = author is None or author.value is not None
         self._each = cell_getter(spec.each)
+        every = spec.answers.get(EVERY)
+        self._needed = {every.column} if every and every.column and "." not in every.column else set()
 
     def __call__(self, row: Fields) -> Iterator[Labels]:
         for fields in self._entries(row):
@@ -207,8 +219,7 @@ class LabelsReader:
             return [{self._kind: name, "answers": answers} for name, answers in entries.items()]
         if is_empty(entries):
             return []
-        every = self._spec.answers.get(EVERY)
-        needed = {every.column} if every and every.column and "." not in every.column else set()
+        needed = self._needed
         if not isinstance(entries, list) or not all(isinstance(e, dict) and needed <= e.keys() for e in entries):
             raise BadRecord(f"{self._spec.each!r} must be a list of objects, each with a {self._kind} and answers")
         return entries

@@ -254,12 +254,13 @@ class Mapper:
         final = AnswersReader(self.mapping.final, context.rubric, findings=context.findings)
 
         def step(fields: Fields, record: Record) -> None:
-            for rating in (rating for read in ratings for rating in read(fields)):
-                if rating.is_final:
-                    record.final |= rating.answers
-                else:
-                    rating.author = context.spelling("reviewer", rating.author)
-                    record.ratings.append(rating)
+            for read in ratings:
+                for rating in read(fields):
+                    if rating.is_final:
+                        record.final |= rating.answers
+                    else:
+                        rating.author = context.spelling("reviewer", rating.author)
+                        record.ratings.append(rating)
             record.model_labels = [labels for read in judges for labels in read(fields)]
             record.final |= final(fields)
 

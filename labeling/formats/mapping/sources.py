@@ -37,15 +37,22 @@ def find(value: object, name: str) -> object:
 
 
 def cell_getter(name: str) -> Getter:
+    """Rows mostly have the same names, so it remembers the last spelling, and the names of the last row without one."""
     spelling = name
+    other_names: set[str] = set()
 
     def get(fields: Fields) -> object:
-        nonlocal spelling
+        nonlocal spelling, other_names
         if name in fields:
             return fields[name]
-        if spelling not in fields:
+        if spelling in fields:
+            return fields[spelling]
+        if not other_names.issuperset(fields):
             spelling = next((key for key in fields if fold(key) == fold(name)), name)
-        value = fields[spelling] if spelling in fields else find(fields, name)
+            if spelling in fields:
+                return fields[spelling]
+            other_names = set(fields)
+        value = find(fields, name) if "." in name else None
         return None if value is MISSING else value
 
     return get
@@ -63,13 +70,15 @@ def getter(source: Source) -> Getter:
 
 def translator(values: dict[str, str]) -> Callable[[object], object]:
     """Exact values first, then other spellings of them, then `*` patterns in order. Others pass as they are."""
+    if not values:
+        return lambda value: value
     folded = {fold(value): key for value, key in reversed(values.items())}
     patterns = [(_pattern(value), key) for value, key in values.items() if "*" in value]
 
     def translate(value: object) -> object:
         if isinstance(value, list):
             return [translate(each) for each in value]
-        if is_empty(value) or not values:
+        if is_empty(value):
             return value
         text = text_of(value)
         if text in values:
@@ -83,7 +92,6 @@ def translator(values: dict[str, str]) -> Callable[[object], object]:
 
 
 def _pattern(pattern: str) -> Callable[[str], object]:
-
     # Only `*` is special.
     literal = re.sub(r"([?\[])", r"[\1]", pattern.strip().casefold().replace(" ", "_"))
     return re.compile(fnmatch.translate(literal)).match

@@ -165,3 +165,9 @@ def test_a_column_that_is_left_out_is_not_stored(tmp_path, content):
     plan.uses |= {"model": Use("ignore"), "user": Use("ignore")}
     [record] = Reading(opened.container.path, mapping_of(plan, opened), RUBRIC)
     assert (texts(record), record.model, record.metadata) == (["a"], "", {})
+
+
+def test_a_column_that_some_rows_lack_or_spell_otherwise_is_found_in_each_row_that_has_it(tmp_path):
+    rows = [{"Topic": "a"}, {}, {}, {"TOPIC ": "b"}, {"other": "x"}, {"topic": "c"}, {"Topic": "d", "other": "x"}]
+    found = records(tmp_path, jsonl(*({"text": "Hi"} | row for row in rows)), TEXT + "category: topic")
+    assert [each.category for each in found] == ["a", "", "", "b", "", "c", "d"]
