@@ -19,7 +19,7 @@ from labeling.intake.rating_rows import RatingWriter
 from labeling.intake.staging import Addition
 from labeling.ledger.unseen import mark_rescored
 from labeling.models import Answer, FinalLabel, Holding, Import, Item, ModelLabel, Rating, Round, Score
-from labeling.settlement.actions import give_labels, settle, settle_new_items
+from labeling.settlement.actions import Outcomes, give_labels, settle, settle_new_items
 from rubrics.models import RubricVersion
 from workspace.db import among
 
@@ -63,6 +63,7 @@ class LabelWriter:
         self._counts = counts
         self._is_own_export = is_own_export
         self._ratings = RatingWriter(source_import, version)
+        self._outcomes: Outcomes = {}
 
     def count(self, additions: Mapping[int, list[Addition]]) -> None:
         """For a dry run. An item that is not stored yet has a negative key."""
@@ -92,7 +93,7 @@ class LabelWriter:
             self._counts.final_labels += give_labels(self._version, changes.final)
         touched = {*rated, *changes.final}
         if are_new and (only_rated := touched - changes.final.keys()):
-            settle_new_items(self._project, self._version, _votes_of(only_rated, changes.ratings))
+            settle_new_items(self._project, self._version, _votes_of(only_rated, changes.ratings), self._outcomes)
             touched -= only_rated
         if touched:
             settle(self._project, touched, self._version)
@@ -218,10 +219,10 @@ class LabelWriter:
 
 def _votes_of(item_ids: set[int], ratings: Mapping[tuple[int, str], Labels]) -> dict[int, Hashable]:
     """Each item's ratings, whoever gave them."""
-    given: dict[int, list[tuple[tuple[str, str], ...]]] = {pk: [] for pk in item_ids}
+    given: dict[int, list[tuple[str, ...]]] = {pk: [] for pk in item_ids}
     for (pk, _), rating in ratings.items():
         if pk in given:
-            given[pk].append(tuple(zip(rating.answers, map(encode, rating.answers.values()), strict=True)))
+            given[pk].append((*rating.answers, *map(encode, rating.answers.values())))
     return {pk: tuple(sorted(own)) for pk, own in given.items()}
 
 

@@ -1,7 +1,7 @@
 """Stores a file's ratings in the import's closed round. One that is already there is left as it is."""
 
 import json
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Collection
 from dataclasses import replace
 from datetime import datetime
@@ -18,7 +18,7 @@ from labeling.models import Answer, Holding, Import, Rating, Round, RoundItem
 from labeling.rounds.filling import queue_position
 from rubrics.models import RubricVersion
 from workspace.accounts.actions import imported_reviewer
-from workspace.db import among, insert_rows
+from workspace.db import among, insert_for_keys, insert_rows
 
 Rater = tuple[int, int]  # an item and a reviewer
 
@@ -74,74 +74,35 @@ class RatingWriter:
 
     def _insert(self, ratings: dict[Rater, Labels], superseded: dict[Rater, int]) -> None:
         round, seats = self._seat(ratings)
-        project, version, now = self._project.pk, self._version, timezone.now()
+        project, version = self._project.pk, self._version
         adapt = connection.ops.adapt_datetimefield_value
-        stored_now = adapt(now)
-        insert_rows(
+        now = adapt(timezone.now())
+        rating_ids = insert_for_keys(
             Rating,
-            (
-                "item",
-                "reviewer",
-                "round_item",
-                "supersedes",
-                "note",
-                "created_at",
-                "project",
-                "version",
-                "unsure",
-                "highlights",
-            ),
+            ("item", "reviewer", "round_item", "supersedes", "note", "created_at"),
             [
-                (
-                    *rater,
-                    seats[rater[0]],
-                    superseded.get(rater),
-                    each.note,
-                    adapt(each.time) if each.time else stored_now,
-                    project,
-                    version.pk,
-                    False,
-                    "[]",
-                )
+                (*rater, seats[rater[0]], superseded.get(rater), each.note, adapt(each.time) if each.time else now)
                 for rater, each in ratings.items()
             ],
+            project=project,
+            version=version.pk,
+            unsure=False,
+            highlights="[]",
         )
-        stored = (
-            Rating.objects.filter(round_item__in=among(seats.values()))
-            .order_by("pk")
-            .values_list("item", "reviewer", "pk")
-        )
-        rating_ids = {(item, reviewer): pk for item, reviewer, pk in stored}
+        meanings = version.meanings
         texts = {question.key for question in version.rubric.questions if question.kind.is_free_text}
-        shared = (project, round.pk, Answer.Standing.COUNTED.value, True)
         insert_rows(
             Answer,
-            (
-                "item",
-                "reviewer",
-                "rating",
-                "question",
-                "meaning",
-                "value",
-                "mapped_value",
-                "project",
-                "round",
-                "standing",
-                "votes",
-            ),
+            ("item", "reviewer", "rating", "question", "meaning", "value", "mapped_value"),
             [
-                (
-                    *rater,
-                    rating_ids[rater],
-                    key,
-                    version.meanings[key],
-                    encode(answer),
-                    "" if key in texts else encode(answer),
-                    *shared,
-                )
-                for rater, each in ratings.items()
+                (item, reviewer, rating_id, key, meanings[key], value := encode(answer), "" if key in texts else value)
+                for rating_id, ((item, reviewer), each) in zip(rating_ids, ratings.items(), strict=True)
                 for key, answer in each.answers.items()
             ],
+            project=project,
+            round=round.pk,
+            standing=Answer.Standing.COUNTED.value,
+            votes=True,
         )
 
     def _drop_known_and_supersede(self, ratings: dict[Rater, Labels]) -> dict[Rater, int]:
@@ -180,25 +141,24 @@ class RatingWriter:
 
     def _seat(self, ratings: dict[Rater, Labels]) -> tuple[Round, dict[int, int]]:
         """Puts the items in the import's closed round, each with as many places as it has ratings."""
-        by_item: dict[int, list[Labels]] = defaultdict(list)
+        answered: dict[int, set[str]] = defaultdict(set)
         for (item, _), rating in ratings.items():
-            by_item[item].append(rating)
+            answered[item].update(rating.answers)
         keys = self._version.rubric.question_keys
-        asked = {
-            item: [key for key in keys if any(key in each.answers for each in own)] for item, own in by_item.items()
-        }
+        asked = {item: tuple(filter(own.__contains__, keys)) for item, own in answered.items()}
+        as_json = {own: json.dumps(own) for own in set(asked.values())}
+        places = {item: min(count, 32_767) for item, count in Counter(item for item, _ in ratings).items()}
         round = imported_round(self._import, self._version)
-        places = {item: min(len(own), 32_767) for item, own in by_item.items()}
-        widen(round, {key for own in asked.values() for key in own}, max(places.values()))
-        insert_rows(
+        widen(round, {key for own in as_json for key in own}, max(places.values()))
+        seats = insert_for_keys(
             RoundItem,
-            ("item", "questions", "position", "overlap", "places", "rated", "taken", "round", "priority", "is_gold"),
-            [
-                (item, json.dumps(asked[item]), queue_position(round, item), *[count] * 4, round.pk, 0, False)
-                for item, count in places.items()
-            ],
+            ("item", "questions", "position", "overlap", "places", "rated", "taken"),
+            [(item, as_json[asked[item]], queue_position(round, item), *[count] * 4) for item, count in places.items()],
+            round=round.pk,
+            priority=0,
+            is_gold=False,
         )
-        return round, dict(round.round_items.filter(item__in=among(by_item)).values_list("item", "pk"))
+        return round, dict(zip(places, seats, strict=True))
 
 
 def _stated_times(ratings: dict[Rater, Labels], held: dict[Rater, dict[str, _Stored]]) -> dict[int, datetime]:

@@ -15,7 +15,7 @@ from labeling.formats.values import fold
 from labeling.messages import has_reply, is_pair, prompt_hash, stable_fraction
 from labeling.models import Import, Item, ItemText, Score, Side
 from labeling.models.items import UNCATEGORISED
-from workspace.db import insert_rows
+from workspace.db import insert_for_keys, insert_rows
 from workspace.models import Project
 
 _ITEM_FIELDS = (
@@ -107,18 +107,11 @@ def insert_items(source_import: Import, items: Sequence[NewItem]) -> list[int]:
     """Call inside `changing_labels`. Returns their primary keys, in order."""
     if not items:
         return []
-    given = (*_ITEM_FIELDS, "occurrences", "project", "source_import")
-    others = [field for field in Item._meta.concrete_fields if field.name not in (*given, "id")]
-    defaults = [field.get_db_prep_save(field.get_default(), connection) for field in others]
-    shared = (source_import.project_id, source_import.pk, *defaults)
-    rows = [(*item.values, item.occurrences, *shared) for item in items]
-    insert_rows(Item, (*given, *(field.name for field in others)), rows)
-    newest = Item.objects.filter(source_import=source_import).order_by("-pk").values_list("pk", flat=True)
-    if connection.vendor == "sqlite":
-        # With one writer at a time, the keys are consecutive.
-        keys = list(range((last := newest[0]) - len(items) + 1, last + 1))
-    else:
-        keys = sorted(newest[: len(items)])
+    given = (*_ITEM_FIELDS, "occurrences")
+    others = (field for field in Item._meta.concrete_fields if field.name not in (*given, "id"))
+    shared = {field.name: field.get_db_prep_save(field.get_default(), connection) for field in others}
+    shared |= {"project": source_import.project_id, "source_import": source_import.pk}
+    keys = list(insert_for_keys(Item, given, [(*item.values, item.occurrences) for item in items], **shared))
     stored = list(zip(keys, items, strict=True))
     insert_rows(ItemText, ("item", "messages", "sources"), [(pk, item.messages, item.sources) for pk, item in stored])
     insert_rows(

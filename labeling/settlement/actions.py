@@ -24,8 +24,11 @@ from labeling.settlement.rules import Reason
 from rubrics.models import RubricVersion
 from rubrics.queries import current_version
 from rubrics.schema import AnswerValue
-from workspace.db import among, id_batches, insert_rows, let_others_write
+from workspace.db import among, id_batches, insert_rows, let_others_write, raw_rows
 from workspace.models import Project
+
+Outcomes = dict[Hashable, tuple[Plan, Before]]
+_MOST_OUTCOMES = 1000
 
 
 class _NewLabel(NamedTuple):
@@ -42,33 +45,48 @@ def settle(project: Project, item_ids: Collection[int], version: RubricVersion |
     """
     version = version or current_version(project)
     # A label is shared one step, so the followers have none of their own to pass on.
-    if followers := _settle(project, version, item_ids, {}):
-        _settle(project, version, followers, {})
+    if followers := _settle(project, version, item_ids):
+        _settle(project, version, followers)
 
 
-def settle_new_items(project: Project, version: RubricVersion, votes: Mapping[int, Hashable]) -> None:
+def settle_new_items(
+    project: Project, version: RubricVersion, votes: Mapping[int, Hashable], outcomes: Outcomes | None = None
+) -> None:
     """For items with no past: all they have is one imported round's ratings, which `votes` sums up.
 
-    Equal votes end alike, so only one item of each kind is weighed.
+    Equal votes end alike, so only one item of each kind is weighed. `outcomes` carries that to the next batch.
     """
     if project.deciding_groups.exists():  # then it matters whose the votes are
         settle(project, votes.keys(), version)
         return
-    first: dict[Hashable, int] = {}
-    replies = Item.objects.filter(pk__in=among(votes)).values_list("pk", "has_reply", "is_pair")
-    like = {pk: first.setdefault((*shape, votes[pk]), pk) for pk, *shape in replies}
-    _settle(project, version, first.values(), like)
+    if outcomes is None:
+        outcomes = {}
+    if len(outcomes) > _MOST_OUTCOMES:
+        outcomes.clear()
+    shapes = raw_rows(
+        Item.objects.filter(pk__in=among(votes)).values_list("pk", "has_reply", "is_pair"), streamed=False
+    )
+    kinds = {pk: (has_reply, is_pair, votes[pk]) for pk, has_reply, is_pair in shapes}
+    examples = {kind: pk for pk, kind in kinds.items() if kind not in outcomes}
+    evidence, before = load_evidence(examples.values())
+    for kind, pk in examples.items():
+        outcomes[kind] = plan_item(version.rubric, evidence[pk], accept_majority=project.accept_majority), before[pk]
+    plans = {pk: outcomes[kind][0] for pk, kind in kinds.items()}
+    _carry_out(project, version, plans, {pk: outcomes[kind][1] for pk, kind in kinds.items()})
 
 
-def _settle(project: Project, version: RubricVersion, item_ids: Collection[int], like: Mapping[int, int]) -> set[int]:
+def _settle(project: Project, version: RubricVersion, item_ids: Collection[int]) -> set[int]:
     """Returns the items that take their labels on the request from these."""
     evidence, before = load_evidence(item_ids)
     plans = {
         item_id: plan_item(version.rubric, found, accept_majority=project.accept_majority)
         for item_id, found in evidence.items()
     }
-    for item_id, weighed in like.items():
-        plans[item_id], before[item_id] = plans[weighed], before[weighed]
+    _carry_out(project, version, plans, before)
+    return {follower for found in evidence.values() for follower in found.followers}
+
+
+def _carry_out(project: Project, version: RubricVersion, plans: dict[int, Plan], before: dict[int, Before]) -> None:
     added = [_NewLabel(item_id, key, *new) for item_id, plan in plans.items() for key, new in plan.add.items()]
     _replace_labels(version, [label_id for plan in plans.values() for label_id in plan.retire], added)
     if growing := [seat_id for plan in plans.values() for seat_id in plan.ask_one_more]:
@@ -79,8 +97,7 @@ def _settle(project: Project, version: RubricVersion, item_ids: Collection[int],
         if plan.state != before[item_id].state:
             moved[plan.state].append(item_id)
     for state, ids in moved.items():
-        Item.objects.filter(pk__in=ids).update(state=state)
-    return {follower for found in evidence.values() for follower in found.followers}
+        Item.objects.filter(pk__in=among(ids)).update(state=state)
 
 
 def settle_in_batches(project: Project, items: QuerySet[Item]) -> None:
@@ -198,9 +215,15 @@ def _replace_labels(
     now = timezone.now()
     if retired:
         FinalLabel.objects.filter(pk__in=retired).update(retired_at=now)
-    shared = (version.project_id, version.pk, decision and decision.pk, connection.ops.adapt_datetimefield_value(now))
-    fields = (*_NewLabel._fields, "project", "version", "decision", "created_at")
-    insert_rows(FinalLabel, fields, [(*label, *shared) for label in added])
+    insert_rows(
+        FinalLabel,
+        _NewLabel._fields,
+        added,
+        project=version.project_id,
+        version=version.pk,
+        decision=decision and decision.pk,
+        created_at=connection.ops.adapt_datetimefield_value(now),
+    )
 
 
 def _store_disputes(project: Project, plans: dict[int, Plan], before: dict[int, Before]) -> None:

@@ -72,26 +72,52 @@ def among(values: Iterable[int] | Iterable[str]) -> RawSQL | list[Any]:
     return RawSQL("SELECT value FROM json_each(%s)", [json.dumps(listed)])
 
 
-def insert_rows(model: type[models.Model], fields: Sequence[str], rows: Sequence[Sequence[object]]) -> None:
-    """Inserts database-ready values, several times faster than `bulk_create`. Field defaults do not apply."""
+def insert_rows(
+    model: type[models.Model], fields: Sequence[str], rows: Sequence[Sequence[object]], **shared: object
+) -> None:
+    """Inserts database-ready values, several times faster than `bulk_create`. Field defaults do not apply.
+
+    `shared` are the fields that are the same in every row.
+    """
     if not rows:
         return
     quote = connection.ops.quote_name
     column_of = {name: field.column for field in model._meta.concrete_fields for name in (field.name, field.attname)}
-    target = f"{quote(model._meta.db_table)} ({', '.join(quote(str(column_of[name])) for name in fields)})"
+    columns = ", ".join(quote(str(column_of[name])) for name in (*fields, *shared))
+    target, same = f"{quote(model._meta.db_table)} ({columns})", shared.values()
     with connection.cursor() as cursor, connection.wrap_database_errors:
-        if connection.vendor == "postgresql" and len(rows) > 20:
+        if len(rows) <= 20:
+            marks = ", ".join([f"({', '.join(['%s'] * (len(fields) + len(same)))})"] * len(rows))
+            values: list[Any] = [value for row in rows for value in (*row, *same)]
+            cursor.execute(f"INSERT INTO {target} VALUES {marks}", values)
+        elif connection.vendor == "postgresql":
             with cursor.copy(f"COPY {target} FROM STDIN") as copy:
                 for row in rows:
-                    copy.write_row(row)
+                    copy.write_row((*row, *same))
         else:
             # Many rows to a statement: other threads can run for the whole of it, not just for a row at a time.
-            # In bulk, past Django's cursor, which takes a third as long over the marks as SQLite over the rows.
-            run, mark = (connection.connection.execute, "?") if len(rows) > 20 else (cursor.execute, "%s")
-            row_marks = f"({', '.join([mark] * len(fields))})"
-            for batch in batched(rows, 30_000 // len(fields)):
-                values: list[Any] = [*chain(*batch)]
-                run(f"INSERT INTO {target} VALUES {', '.join([row_marks] * len(batch))}", values)
+            # Past Django's cursor, which takes a third as long over the marks as SQLite over the rows.
+            for batch in batched(rows, 250):
+                marks = ", ".join([f"({', '.join('?' * len(fields))})"] * len(batch))
+                statement = f"INSERT INTO {target} SELECT *{', ?' * len(same)} FROM (VALUES {marks})"
+                connection.connection.execute(statement, [*chain(same, *batch)])
+
+
+def insert_for_keys(
+    model: type[models.Model], fields: Sequence[str], rows: Sequence[Sequence[object]], **shared: object
+) -> Sequence[int]:
+    """As `insert_rows`, and returns the rows' primary keys, which ascend. Call inside a transaction."""
+    with connection.cursor() as cursor:
+        if connection.vendor == "postgresql":
+            sequence = "(SELECT pg_get_serial_sequence(%s, 'id')::regclass)"
+            cursor.execute(f"SELECT nextval({sequence}) FROM generate_series(1, %s)", [model._meta.db_table, len(rows)])
+            keys = [key for (key,) in cursor.fetchall()]
+            insert_rows(model, ("id", *fields), [(key, *row) for key, row in zip(keys, rows, strict=True)], **shared)
+            return keys
+        insert_rows(model, fields, rows, **shared)
+        # With one writer at a time, the keys are consecutive.
+        last = cursor.execute("SELECT last_insert_rowid()").fetchone()[0]
+        return range(last + 1 - len(rows), last + 1)
 
 
 class GrowingTables:

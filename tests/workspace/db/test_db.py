@@ -3,9 +3,9 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from django.db import OperationalError, connection, transaction
 
-from labeling.models import Rating
+from labeling.models import Rating, Score
 from tests.factories import make_item, make_round
-from workspace.db import raw_rows, read_snapshot
+from workspace.db import insert_for_keys, raw_rows, read_snapshot
 from workspace.errors import describe_outage
 from workspace.models import Project, User
 
@@ -76,3 +76,17 @@ def test_raw_rows_are_what_the_orm_gives(project, lead, reviewer_a):
     rows = User.objects.order_by("-pk").values_list("username", "pk", "is_active")
     assert list(raw_rows(rows)) == list(rows)
     assert list(raw_rows(rows.none())) == []
+
+
+@pytest.mark.parametrize("count", [0, 1, 20, 21, 600])
+def test_inserted_rows_have_their_shared_values_and_the_keys_that_are_returned(project, count):
+    item = make_item(project)
+    Score.objects.create(item=item, name="leaves a gap", value=0).delete()
+
+    with transaction.atomic():
+        keys = insert_for_keys(Score, ("name",), [(f"s{n}",) for n in range(count)], item=item.pk, value=0.5)
+
+    stored = Score.objects.order_by("pk").values_list("pk", "name", "item", "value")
+    assert list(stored) == [(key, f"s{n}", item.pk, 0.5) for n, key in enumerate(keys)]
+    assert len(keys) == count
+    assert Score.objects.create(item=item, name="next", value=0).pk > max(keys, default=0)
