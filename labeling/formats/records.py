@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass, field
 from datetime import datetime
-from operator import attrgetter
 
 from labeling.messages import Message, Source
 from rubrics.schema import AnswerValue
@@ -53,13 +52,6 @@ class Labels:
     time: datetime | None = None
     confidence: float | None = None
     is_final: bool = False  # the file marks these answers as the settled ones
-
-    def __reduce__(self) -> tuple[type["Labels"], tuple[object, ...]]:
-        """An import pickles every one, and the default for a class with slots is several times slower."""
-        return Labels, _label_fields(self)
-
-
-_label_fields = attrgetter(*Labels.__slots__)
 
 
 @dataclass(slots=True)

@@ -21,7 +21,7 @@ from labeling.intake.holdings import hold
 from labeling.intake.labels import LabelWriter
 from labeling.intake.metadata import other_metadata
 from labeling.intake.origins import remember_file
-from labeling.intake.read_ahead import ReadAhead
+from labeling.intake.read_ahead import ReadAhead, in_short_turns
 from labeling.intake.rows import NewItem, insert_items, known_items
 from labeling.intake.staging import Addition, ItemAdditions, Staging
 from labeling.intake.turns import delete_items, paced, take_turn, tuned_for_hidden_rows, writing
@@ -120,7 +120,7 @@ class FileImport:
 
     def _batches(self) -> Iterator[list[NewItem]]:
         self._earlier_ids.look_up(lambda: self.progress(0, None, "Comparing with an earlier import"), self.record.name)
-        return self.staging.batches(self._earlier_ids.new_item, self._suite_replies.records())
+        return self.staging.batches(self._earlier_ids.new_item, in_short_turns(self._suite_replies.records()))
 
     def _write_items(self) -> None:
         # After a bad record the rest is only read, to list every problem.

@@ -1,6 +1,7 @@
 """Reads the next batches on a second thread while the database, which needs no interpreter, stores the last."""
 
 import threading
+import time
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from queue import Empty, Full, Queue
@@ -11,6 +12,17 @@ T = TypeVar("T")
 _PATIENCE_SECONDS = 0.1
 # Enough to go on reading while the database commits.
 _BATCHES_AHEAD = 12
+_TURN_SECONDS = 0.002
+
+
+def in_short_turns(records: Iterable[T]) -> Iterator[T]:
+    """For the reading thread. Without its pauses, the storing thread would wait long after each of its statements."""
+    turn_ends = 0.0
+    for record in records:
+        if time.monotonic() > turn_ends:
+            time.sleep(1e-6)
+            turn_ends = time.monotonic() + _TURN_SECONDS
+        yield record
 
 
 class ReadAhead(Generic[T]):

@@ -8,7 +8,8 @@ import sqlite3
 import threading
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from datetime import datetime
-from itertools import chain, groupby
+from itertools import chain, groupby, starmap
+from operator import attrgetter
 from types import TracebackType
 from typing import NamedTuple, Self
 
@@ -20,6 +21,7 @@ from labeling.formats.values import listing
 from labeling.intake.counts import Counts
 from labeling.intake.problems import Problems
 from labeling.intake.rows import NewItem, identity_of, known_items
+from labeling.intake.seen import Seen
 from labeling.models import Import
 from workspace.db import batched
 from workspace.models import Project
@@ -28,10 +30,10 @@ BATCH = 500
 # Long transcripts end a batch early.
 BATCH_CHARACTERS = 2_000_000
 
+_label_fields = attrgetter(*Labels.__slots__)
 _SCHEMA = """
     PRAGMA journal_mode = OFF;
     PRAGMA cache_size = -24000;
-    CREATE TABLE seen (identity TEXT PRIMARY KEY, content_hash TEXT, line INTEGER) WITHOUT ROWID;
     CREATE TABLE repeats (identity TEXT, occurrences INTEGER);
     CREATE TABLE additions (identity TEXT, content_hash TEXT, line INTEGER, source_id TEXT, addition BLOB);
 """
@@ -46,6 +48,16 @@ class Addition(NamedTuple):
     scores: dict[str, float]
     metadata: Fields | None = None  # for a known item
     time: datetime | None = None  # of a row that is a rating
+
+    def packed(self) -> bytes:
+        """As plain tuples, since naming a class in a pickle takes longer than all its fields."""
+        ratings, final, model_labels, *others = self
+        return pickle.dumps(([*map(_label_fields, ratings)], final, [*map(_label_fields, model_labels)], others))
+
+    @classmethod
+    def unpacked(cls, packed: bytes) -> Self:
+        ratings, final, model_labels, others = pickle.loads(packed)
+        return cls([*starmap(Labels, ratings)], final, [*starmap(Labels, model_labels)], *others)
 
 
 class ItemAdditions(NamedTuple):
@@ -72,6 +84,7 @@ class Staging:
         self._has_suite_cases = self._has_labels = False
         self._unwritten: list[tuple[str, str, int, str, bytes]] = []  # additions
         self._lock = threading.Lock()
+        self._seen = Seen()
         self._db = sqlite3.connect("", check_same_thread=False)
         self._db.executescript(_SCHEMA)
 
@@ -81,6 +94,7 @@ class Staging:
     def __exit__(self, kind: object, error: object, traceback: TracebackType | None) -> None:
         with self._lock:
             self._db.close()
+            self._seen.close()
             self.problems.file.close()
 
     @property
@@ -97,17 +111,21 @@ class Staging:
         self, make_item: Callable[[Record], NewItem], records: Iterator[Record | Problem] | None = None
     ) -> Iterator[list[NewItem]]:
         """Each item the first time that the file has it. A batch may be empty. `records` stand in for the reading's."""
-        batch: list[tuple[Record | Problem, NewItem | None]] = []
-        characters = 0
+        batch: list[NewItem] = []
+        count = characters = 0
         for record in records or self.reading:
             item = make_item(record) if isinstance(record, Record) and record.messages else None
-            batch.append((record, item))
+            with self._lock:
+                batch += self._stage(record, item)
+            count += 1
             characters += len(item.messages) + len(item.sources) if item else 0
-            if len(batch) >= BATCH or characters > BATCH_CHARACTERS:
-                yield self._stage(batch)
-                batch, characters = [], 0
+            if count >= BATCH or characters > BATCH_CHARACTERS:
+                self._write_additions()
+                yield batch
+                batch, count, characters = [], 0, 0
         self.counts.read = self.reading.rows_read
-        yield self._stage(batch)
+        self._write_additions()
+        yield batch
 
     def sort_out(
         self, batch: list[NewItem], held: dict[str, str], metadata: Mapping[str, Fields] | None = None
@@ -131,8 +149,7 @@ class Staging:
                 else:
                     self._conflict(item, "an item of this project")
         if held:
-            with self._lock:
-                self._write_additions()
+            self._write_additions()
         return new
 
     def check_records_without_text(self, earlier: Sequence["Staging"]) -> None:
@@ -157,8 +174,7 @@ class Staging:
 
     def seen(self, identities: set[str]) -> dict[str, tuple[str, int]]:
         """The content hash and the line of those that the file has."""
-        query = f"SELECT * FROM seen WHERE identity IN ({', '.join('?' * len(identities))})"
-        return {identity: (content, line) for identity, content, line in self._db.execute(query, [*identities])}
+        return {identity: first for identity in identities if (first := self._seen.get(identity))}
 
     def repeats(self) -> Iterator[tuple[int, str]]:
         """How many further occurrences each repeated item had, with equal numbers together."""
@@ -171,30 +187,25 @@ class Staging:
         )
         for identity, group in groupby(rows, key=lambda row: row[0]):
             own = list(group)
-            yield ItemAdditions(identity, max(row[1] for row in own), [pickle.loads(row[2]) for row in own])
+            yield ItemAdditions(identity, max(row[1] for row in own), [Addition.unpacked(row[2]) for row in own])
 
-    def _stage(self, batch: list[tuple[Record | Problem, NewItem | None]]) -> list[NewItem]:
-        with self._lock:
-            seen = self.seen({item.identity for _, item in batch if item})
-            fresh = []
-            for record, item in batch:
-                if isinstance(record, Problem):
-                    self._reject(record)
-                elif item is None:
-                    identity = identity_of(record.run, record.source_id, record.model)
-                    self._add(identity, "", record, record.scores, record.metadata)
-                elif first := seen.get(item.identity):
-                    self._stage_repeat(record, item, *first)
-                else:
-                    seen[item.identity] = item.content_hash, item.line
-                    fresh.append(item)
-                    self._all_blocked &= record.blocked is True
-                    self._has_suite_cases |= bool(record.case)
-                    self._add(item.identity, item.content_hash, record, {})
-            self._insert("seen", [(item.identity, item.content_hash, item.line) for item in fresh])
-            self._write_additions()
-            self.item_count += len(fresh)
-            return fresh
+    def _stage(self, record: Record | Problem, item: NewItem | None) -> list[NewItem]:
+        """Returns the item if the file has not had it before."""
+        if isinstance(record, Problem):
+            self._reject(record)
+        elif item is None:
+            identity = identity_of(record.run, record.source_id, record.model)
+            self._add(identity, "", record, record.scores, record.metadata)
+        elif first := self._seen.get(item.identity):
+            self._stage_repeat(record, item, *first)
+        else:
+            self._seen.add(item.identity, (item.content_hash, item.line))
+            self.item_count += 1
+            self._all_blocked &= record.blocked is True
+            self._has_suite_cases |= bool(record.case)
+            self._add(item.identity, item.content_hash, record, {})
+            return [item]
+        return []
 
     def _stage_repeat(self, record: Record, item: NewItem, first_content: str, first_line: int) -> None:
         if item.content_hash != first_content:
@@ -213,19 +224,17 @@ class Staging:
         self._has_labels |= has_labels
         if has_labels or metadata:
             time = record.time if record.is_rating_row else None
-            addition = pickle.dumps(Addition(record.ratings, record.final, record.model_labels, scores, metadata, time))
+            addition = Addition(record.ratings, record.final, record.model_labels, scores, metadata, time).packed()
             self._unwritten.append((identity, content_hash, record.line, record.source_id, addition))
             self.addition_count += 1
 
     def _write_additions(self) -> None:
-        self._insert("additions", self._unwritten)
-        self._unwritten = []
-
-    def _insert(self, table: str, rows: Sequence[tuple[object, ...]]) -> None:
         """Many rows to a statement, since each statement hands the interpreter to the other thread."""
-        for batch in batched(rows, BATCH):
-            marks = f"({', '.join('?' * len(batch[0]))})"
-            self._db.execute(f"INSERT INTO {table} VALUES {', '.join([marks] * len(batch))}", [*chain(*batch)])
+        with self._lock:
+            for batch in batched(self._unwritten, BATCH):
+                marks = ", ".join(["(?, ?, ?, ?, ?)"] * len(batch))
+                self._db.execute(f"INSERT INTO additions VALUES {marks}", [*chain(*batch)])
+            self._unwritten = []
 
     def _reject(self, problem: Problem) -> None:
         self.counts.rejected += 1

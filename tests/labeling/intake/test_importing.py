@@ -8,7 +8,7 @@ from django.db import connection
 
 from exports.datasets.reviewers import reviewers_of
 from labeling.adjudication.queries import waiting
-from labeling.intake import importing, staging, turns
+from labeling.intake import importing, seen, staging, turns
 from labeling.intake.actions import import_files, set_population, undo_import
 from labeling.intake.live import file_appeal
 from labeling.models import Answer, Dispute, FinalLabel, Import, Item, ItemText, ModelLabel, Rating, Round, Score
@@ -103,6 +103,14 @@ def test_identical_rows_without_an_id_are_one_item_that_counts_them(bring, proje
     assert counts(bring(table)) == {"read": 5, "added": 3, "duplicates": 2}
     bring(table)
     assert list(Item.objects.order_by("pk").values_list("occurrences", flat=True)) == [3, 1, 1]
+
+
+@pytest.mark.parametrize("in_memory", [1, 3, 100])
+def test_a_repeat_is_known_however_long_ago_the_file_had_the_item(bring, monkeypatch, in_memory):
+    monkeypatch.setattr(seen, "IN_MEMORY", in_memory)
+    done = bring(numbered(8) + "0,Message 0\n1,Changed\n7,Message 7\n8,Message 8\n")
+    assert counts(done) == {"read": 12, "added": 9, "duplicates": 2, "conflicts": 1}
+    assert done.problems[0]["cause"].startswith("line 3 has the id '1' with other text")
 
 
 @pytest.mark.parametrize("count", [4, 5, 6, 10, 11])
