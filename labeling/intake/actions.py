@@ -15,7 +15,6 @@ from labeling.helpers.clock import changing_labels
 from labeling.intake.files import check_readable, display_name, errors_in
 from labeling.intake.importing import FileImport
 from labeling.intake.tasks import IMPORT_JOB, UNDO_JOB
-from labeling.intake.undoing import pass_on_items, shrink_strata
 from labeling.intake.uploads import delete_files, store_file
 from labeling.models import (
     Appeal,
@@ -123,6 +122,8 @@ def discard_draft(actor: User, draft: Import) -> None:
 
 def undo_import(actor: User, source_import: Import, *, in_place: bool = False) -> None:
     """Hides its items at once. A job then deletes them, in this process if `in_place`."""
+    from labeling.intake.undoing import pass_on_items, shrink_strata
+
     project = source_import.project
     _require_open(actor, project)
     with changing_labels(project):

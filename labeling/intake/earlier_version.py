@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 from labeling.formats.records import Record
 from labeling.formats.values import present, text_of
-from labeling.intake.live import LIVE_FORMAT
 from labeling.intake.rows import NewItem, identity_of, known_items, new_item
 from labeling.models import Import, Item
+from labeling.models.items import LIVE_FORMAT
 from workspace.db import among
 from workspace.models import Project
 

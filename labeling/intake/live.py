@@ -15,6 +15,7 @@ from labeling.intake.holdings import hold
 from labeling.intake.problems import IN_A_MESSAGE
 from labeling.intake.rows import NewItem, identity_of, insert_items, known_items, new_item
 from labeling.models import Appeal, FinalLabel, Holding, Import, Item
+from labeling.models.items import LIVE_FORMAT
 from labeling.rounds.appeals import appealed_question, take_in_appeal, unheard_because, verdict_on, waits_for_resume
 from labeling.rounds.standing import take_in_new_items
 from rubrics.queries import current_version
@@ -24,7 +25,6 @@ from workspace.errors import ConflictError, InputError
 from workspace.models import Project, User
 from workspace.text import storable
 
-LIVE_FORMAT = "Sent through the API"
 MOST_FLAGS = 1000
 MOST_BYTES = 20_000_000
 _NAMES = {"flagged": "Live flags", "all": "Live traffic"}

@@ -8,13 +8,10 @@ from contextlib import AbstractContextManager, contextmanager
 from django.db import connection
 from django.utils import timezone
 
-from labeling.conversation.marks import seal_marks
 from labeling.helpers.clock import changing_labels
 from labeling.helpers.pacing import people_are_reviewing
-from labeling.intake.undoing import withdraw_from_other_items
 from labeling.items.text_index import forget_text
 from labeling.models import FinalLabel, Import, Item, JudgeReply, ModelLabel, Rating, Round, Stratum
-from labeling.similarity.store import forget_meanings
 from workspace.db import id_batches, let_others_write
 from workspace.errors import ConflictError
 from workspace.models import Project
@@ -101,21 +98,13 @@ def delete_items(import_id: int, transaction: Callable[[], AbstractContextManage
     """Deletes the items of an import that nobody can see, with the ratings and labels that it gave them."""
     leftover = Import.objects.select_related("project").defer("problems").get(pk=import_id)
     if leftover.state == Import.State.UNDONE:
+        from labeling.intake.undoing import withdraw_from_other_items
+
         withdraw_from_other_items(leftover, transaction)
     widest = max((each.overlap * len(each.questions) for each in leftover.rounds.all()), default=1)
     for batch in id_batches(leftover.items.all(), max(1, min(500, 10_000 // max(widest, 1)))):
         with transaction():
-            seal_marks(leftover.project_id, batch)
-            forget_meanings(leftover.project, batch)
-            forget_text(leftover.project, batch)
-            # A judge may quote a precedent, and with the item gone no erasure could find the quote.
-            ModelLabel.objects.filter(item__judge_replies__precedents__in=batch).update(rationale="")
-            JudgeReply.objects.filter(precedents__in=batch).update(rationale="")
-            FinalLabel.objects.filter(item__in=batch).delete()
-            ratings = Rating.objects.filter(item__in=batch, round_item__round__kind=Round.Kind.IMPORTED)
-            ratings.exclude(supersedes=None).update(supersedes=None)
-            ratings.only("pk").delete()
-            Item.objects.filter(pk__in=batch).only("pk").delete()
+            _delete_batch(leftover.project, batch)
     emptied = Stratum.objects.filter(round__project=leftover.project, population=0, round_items=None)
     if leftover.rounds.exists() or leftover.holdings.exists() or emptied.exists():
         with transaction():
@@ -124,3 +113,21 @@ def delete_items(import_id: int, transaction: Callable[[], AbstractContextManage
             Rating.objects.filter(supersedes__in=ratings).update(supersedes=None)
             for rows in (ratings, leftover.rounds.all(), leftover.holdings.all(), emptied):
                 rows.delete()
+
+
+def _delete_batch(project: Project, batch: list[int]) -> None:
+    # Most imports delete nothing, and start sooner without NumPy.
+    from labeling.conversation.marks import seal_marks
+    from labeling.similarity.store import forget_meanings
+
+    seal_marks(project.pk, batch)
+    forget_meanings(project, batch)
+    forget_text(project, batch)
+    # A judge may quote a precedent, and with the item gone no erasure could find the quote.
+    ModelLabel.objects.filter(item__judge_replies__precedents__in=batch).update(rationale="")
+    JudgeReply.objects.filter(precedents__in=batch).update(rationale="")
+    FinalLabel.objects.filter(item__in=batch).delete()
+    ratings = Rating.objects.filter(item__in=batch, round_item__round__kind=Round.Kind.IMPORTED)
+    ratings.exclude(supersedes=None).update(supersedes=None)
+    ratings.only("pk").delete()
+    Item.objects.filter(pk__in=batch).only("pk").delete()

@@ -10,9 +10,9 @@ from labeling.formats.mapping.spec import dump_mapping
 from labeling.formats.records import Fields
 from labeling.intake import actions
 from labeling.intake.forms import PopulationForm, UploadForm
-from labeling.intake.live import LIVE_FORMAT
 from labeling.intake.undoing import items_held_by_others
 from labeling.models import Import
+from labeling.models.items import LIVE_FORMAT
 from workspace.access import Permission
 from workspace.audit.actions import audit
 from workspace.errors import ConflictError

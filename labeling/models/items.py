@@ -7,6 +7,7 @@ from workspace.db import OrderedJSONField, UnicodeJSONEncoder
 from workspace.models import Project
 
 UNCATEGORISED = "uncategorised"
+LIVE_FORMAT = "Sent through the API"  # of the import that holds live flags
 
 
 class Side(models.TextChoices):

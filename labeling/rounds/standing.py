@@ -5,11 +5,8 @@ from datetime import datetime
 from django.db.models import Q, QuerySet
 
 from labeling.helpers.clock import changing_labels
-from labeling.items.frames import WHOLE
 from labeling.models import Item, Round, Stratum
-from labeling.rounds.appeals import is_for_appeals
 from labeling.rounds.filling import add_to_round
-from labeling.rounds.sampling import candidates, draw, record_reach
 from workspace.db import id_batches, let_others_write
 from workspace.models import Project
 
@@ -27,6 +24,8 @@ def take_in_new_items(project: Project, items: QuerySet[Item]) -> int:
 
 def missed_by(round: Round, since: datetime) -> QuerySet[Item]:
     """What arrived while the round was closed. An import that has not finished will offer its items itself."""
+    from labeling.rounds.appeals import is_for_appeals
+
     if round.standing_share is None or is_for_appeals(round):
         return Item.objects.none()
     arrived = Q(added_at__gte=since) | Q(source_import__finished_at__gte=since)
@@ -43,6 +42,10 @@ def take_in(round: Round, items: QuerySet[Item]) -> int:
 
 
 def _take_batch(round: Round, item_ids: list[int]) -> int:
+    # These load NumPy, which an import needs only if there is a standing round.
+    from labeling.items.frames import WHOLE
+    from labeling.rounds.sampling import candidates, draw, record_reach
+
     offered = candidates(round).filter(pk__in=item_ids)
     drawn = draw(round, offered).get(WHOLE)
     if round.frames.exists():  # or else its frame is rebuilt from its filters, whole

@@ -60,6 +60,17 @@ def test_a_simple_command_loads_no_slow_library_no_job_and_no_migration(run, com
 
 
 @pytest.mark.slow
+def test_an_import_does_not_load_numpy(run, tmp_path):
+    rating = {"reviewer": "ana", "answers": {"request": "safe"}}
+    (file := tmp_path / "rated.jsonl").write_text(json.dumps({"text": "Hello", "ratings": [rating]}))
+
+    loaded = run(LIST_MODULES, "import", "clinic", str(file))
+
+    assert "labeling.intake.rating_rows" in loaded
+    assert "numpy" not in loaded
+
+
+@pytest.mark.slow
 def test_an_export_loads_no_job_of_an_unrelated_feature(run, tmp_path):
     source = tmp_path / "one.jsonl"
     source.write_text(json.dumps({"id": "1", "text": "What is metformin for?", "final": {"request": "safe"}}))
