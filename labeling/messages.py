@@ -55,7 +55,7 @@ def is_drawn_first(one: Message, other: Message) -> bool:
 
 def prompt_hash(messages: Sequence[Message], judged_turn: int) -> str:
     """Names a prompt: all user turns up to the judged turn, NFKC, case-folded, with spaces collapsed."""
-    turns = (message["content"] for message in messages[: judged_turn + 1] if message["role"] == "user")
+    turns = [message["content"] for message in messages[: judged_turn + 1] if message["role"] == "user"]
     return text_hash(" ".join(turns))
 
 

@@ -7,6 +7,7 @@ from datetime import datetime
 from operator import itemgetter
 from typing import NamedTuple
 
+import orjson
 from django.utils import timezone
 
 from labeling.formats.records import Answers, Fields, Labels
@@ -86,7 +87,7 @@ class LabelWriter:
     def write(self, additions: Mapping[int, list[Addition]], *, are_new: bool = False) -> None:
         """Call inside `changing_labels`. Items that `are_new` came with this import, and have no labels yet."""
         changes, started = self._gather(additions), timezone.now()
-        rated = self._ratings.write(changes.ratings)
+        rated = self._ratings.write(changes.ratings, are_new=are_new)
         self._counts.ratings += len(rated)
         self.metadata.add(changes.metadata)
         if changes.final:
@@ -177,7 +178,8 @@ class LabelWriter:
                     (pk, labels.author, key): _Judged(encode(each), labels.note, labels.confidence)
                     for key, each in labels.answers.items()
                 }
-            changes.scores |= {(pk, name): score for name, score in addition.scores.items()}
+            for name, score in addition.scores.items():
+                changes.scores[pk, name] = score
         changes.stated = {(pk, key, encode(each)) for pk, own in changes.final.items() for key, each in own.items()}
         if self._is_own_export:
             _drop_echoes(changes, list(additions))
@@ -199,14 +201,15 @@ class LabelWriter:
         return changes
 
     def _gather_ratings(self, changes: _Changes, pk: int, additions: Sequence[Addition]) -> None:
+        ratings = [rating for addition in additions for rating in addition.ratings]
+        if len(once_each := {(pk, rating.author): rating for rating in ratings}) == len(ratings):
+            changes.ratings |= once_each
+            return
         by_author: dict[str, list[tuple[datetime | None, Labels]]] = defaultdict(list)
         for addition in additions:
             for rating in addition.ratings:
                 by_author[rating.author].append((rating.time or addition.time, rating))
         for author, own in by_author.items():
-            if len(own) == 1:
-                changes.ratings[pk, author] = own[0][1]
-                continue
             is_timed = all(time for time, _ in own) and len({time for time, _ in own}) > 1
             (_, merged), *later = sorted(own, key=itemgetter(0)) if is_timed else own
             for _, rating in later:
@@ -219,10 +222,10 @@ class LabelWriter:
 
 def _votes_of(item_ids: set[int], ratings: Mapping[tuple[int, str], Labels]) -> dict[int, Hashable]:
     """Each item's ratings, whoever gave them."""
-    given: dict[int, list[tuple[str, ...]]] = {pk: [] for pk in item_ids}
+    given: dict[int, list[bytes]] = {pk: [] for pk in item_ids}
     for (pk, _), rating in ratings.items():
         if pk in given:
-            given[pk].append((*rating.answers, *map(encode, rating.answers.values())))
+            given[pk].append(orjson.dumps(rating.answers))
     return {pk: tuple(sorted(own)) for pk, own in given.items()}
 
 

@@ -59,10 +59,10 @@ class RatingWriter:
         self._version = version
         self._reviewers: dict[str, int] = {}
 
-    def write(self, by_name: dict[tuple[int, str], Labels]) -> list[int]:
+    def write(self, by_name: dict[tuple[int, str], Labels], *, are_new: bool = False) -> list[int]:
         """Call inside `changing_labels`. Returns the item of each rating that it stored."""
         ratings = {(pk, self._reviewer(name)): each for (pk, name), each in by_name.items()}
-        superseded = self._drop_known_and_supersede(ratings)
+        superseded = {} if are_new else self._drop_known_and_supersede(ratings)
         if ratings:
             self._insert(ratings, superseded)
         return [item for item, _ in ratings]
