@@ -7,7 +7,7 @@ from django.db import transaction
 from django.db.models import F
 
 from labeling.models import LabelClock
-from workspace.db import execute
+from workspace.db.writes import write
 from workspace.models import Project
 
 
@@ -27,9 +27,7 @@ def changing_labels_of_claim(claim_id: int) -> Iterator[None]:
     """The same, without first asking which project the claim is in."""
     with transaction.atomic():
         project = "SELECT project_id FROM labeling_claim WHERE id = %s"
-        execute(
-            f"UPDATE labeling_labelclock SET ticks = ticks + 1 WHERE project_id = ({project})", min(claim_id, 2**62)
-        )
+        write(f"UPDATE labeling_labelclock SET ticks = ticks + 1 WHERE project_id = ({project})", min(claim_id, 2**62))
         yield
 
 

@@ -12,7 +12,7 @@ from labeling.revision.in_flight import catch_up
 from labeling.settlement.actions import settle
 from rubrics.models import RubricVersion
 from rubrics.schema import AnswerValue
-from workspace.db import execute, insert_rows
+from workspace.db.writes import save_new, write, write_rows
 
 Standing = Answer.Standing
 
@@ -41,7 +41,7 @@ def store_rating(
     seat, rubric = rating.round_item, rating.version.rubric
     standing = standing or _standing_of(rating)
     fills_a_place = rating.supersedes_id is None and standing != Standing.SURPLUS
-    rating.save()
+    save_new(rating)
     repeats = _already_counted(rating) if standing == Standing.COUNTED and rated_elsewhere else set()
     if seat.request_from and standing == Standing.COUNTED:
         repeats |= {key for key in answers if not rubric.question(key).needs_reply}
@@ -60,11 +60,11 @@ def store_rating(
         )
         for key, answer in answers.items()
     ]
-    insert_rows(Answer, _ANSWER_FIELDS, rows)
+    write_rows(Answer, _ANSWER_FIELDS, rows)
     if fills_a_place:
         if not rating.claim_id:  # a claim has already taken the place
             RoundItem.objects.filter(pk=seat.pk).update(taken=F("taken") + 1, position=back_of_the_line())
-        execute("UPDATE labeling_rounditem SET rated = rated + 1 WHERE id = %s", seat.pk)
+        write("UPDATE labeling_rounditem SET rated = rated + 1 WHERE id = %s", seat.pk)
         seat.rated += 1
     is_trial = seat.round.kind == Round.Kind.TRIAL
     if not is_trial and rating.version_id != (current.pk if current else seat.round.version_id):

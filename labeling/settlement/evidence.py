@@ -9,6 +9,7 @@ from django.db import connection
 
 from labeling.models import Round
 from labeling.settlement.plan import Evidence, Label, Seat, Vote
+from workspace.db.planned import by_its_plan
 
 _ITEM, _VOTE, _SEAT, _LABEL, _SHARED, _FOLLOWER = range(6)
 
@@ -100,8 +101,9 @@ def _rows(item_ids: Collection[int]) -> list[tuple[int, int, int, list[Any]]]:
     if not ids:
         return []
     array = "json_build_array" if connection.vendor == "postgresql" else "json_array"
+    statement = _STATEMENT.format(array=array, ids=", ".join(["%s"] * len(ids)))
     with connection.cursor() as cursor:
-        cursor.execute(_STATEMENT.format(array=array, ids=", ".join(["%s"] * len(ids))), ids * 6)
+        cursor.execute(by_its_plan(statement, 6) if len(ids) == 1 else statement, ids * 6)
         rows = cursor.fetchall()
     # psycopg has already parsed the JSON.
     return sorted((*keys, orjson.loads(data) if isinstance(data, str) else data) for *keys, data in rows)

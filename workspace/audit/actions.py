@@ -4,7 +4,7 @@ from django.db import connection
 from django.db.models import Model
 from django.utils import timezone
 
-from workspace.db import insert_rows
+from workspace.db.writes import write_rows
 from workspace.models import AuditEvent, Project, User
 
 
@@ -14,4 +14,4 @@ def audit(actor: User, action: str, project: Project | None, target: Model | Non
     now = connection.ops.adapt_datetimefield_value(timezone.now())
     # A plain row, since every rating writes two of these.
     row = (project and project.pk, actor.pk, action, label, json.dumps(details), now)
-    insert_rows(AuditEvent, ("project", "actor", "action", "target", "details", "created_at"), [row])
+    write_rows(AuditEvent, ("project", "actor", "action", "target", "details", "created_at"), [row])

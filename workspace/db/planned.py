@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from datetime import datetime
+from functools import lru_cache
 from hashlib import sha256
 from typing import Any, NamedTuple
 from weakref import WeakKeyDictionary
@@ -24,12 +25,15 @@ class Planned:
     """`params` fill the marks in `sql`. Those that are not `Given` are part of the plan, as a partial index needs."""
 
     def __init__(self, sql: str, params: Sequence[object] | Mapping[str, object]) -> None:
+        if not isinstance(params, Mapping):
+            # Django's SQLite cursor fills named marks ten times as fast, which tells on a long statement.
+            params = {f"p{number}": param for number, param in enumerate(params)}
+            sql = sql.replace("%%", "%%%%") % tuple(f"%({name})s" for name in params)
         self._sql, self._params = sql, params
-        self._name = f"doubleread_{sha256(repr((sql, params)).encode()).hexdigest()[:16]}"
+        self._name = _name_of(sql, repr(params))
 
     def execute(self, cursor: CursorWrapper, values: Mapping[str, Any]) -> None:
-        known = _prepared_on(connection.connection) if connection.vendor == "postgresql" else None
-        if known is None:
+        if (known := _known_statements()) is None:
             cursor.execute(self._sql, self._filled(values, lambda constant: constant))
             return
         names = sorted(values)
@@ -39,18 +43,43 @@ class Planned:
             marks = {name: f"${number}" for number, name in enumerate(names, 1)}
             body = self._sql % self._filled(marks, lambda constant: quote(constant, connection.connection))
             types = ", ".join(next(t for kind, t in _TYPES.items() if isinstance(values[n], kind)) for n in names)
-            with connection.wrap_database_errors:
-                connection.connection.execute(f"PREPARE {self._name} ({types}) AS {body}")
+            _prepare(f"{self._name} ({types})", body)
             known.add(self._name)
         cursor.execute(f"EXECUTE {self._name} ({', '.join(['%s'] * len(names))})", [values[name] for name in names])
 
-    def _filled(self, values: Mapping[str, Any], constant: Callable[[object], object]) -> Any:
-        def fill(param: object) -> object:
-            return values[param.name] if isinstance(param, Given) else constant(param)
+    def _filled(self, values: Mapping[str, Any], constant: Callable[[object], object]) -> dict[str, Any]:
+        return {
+            key: values[param.name] if isinstance(param, Given) else constant(param)
+            for key, param in self._params.items()
+        }
 
-        if isinstance(self._params, Mapping):
-            return {key: fill(param) for key, param in self._params.items()}
-        return tuple(map(fill, self._params))
+
+def by_its_plan(sql: str, marks: int) -> str:
+    """What to run in place of a statement whose marks all take the type of a column, with the same values."""
+    if (known := _known_statements()) is None:
+        return sql
+    if (name := _name_of(sql)) not in known:
+        _prepare(name, sql % tuple(f"${number + 1}" for number in range(marks)))
+        known.add(name)
+    return f"EXECUTE {name} ({', '.join(['%s'] * marks)})"
+
+
+@lru_cache(maxsize=256)
+def _name_of(sql: str, constants: str = "") -> str:
+    """It starts with the statement's verb, so that whoever watches the connection can tell a write."""
+    return f"{sql.split()[0].lower()}_{sha256((sql + constants).encode()).hexdigest()[:16]}"
+
+
+def _prepare(heading: str, body: str) -> None:
+    with connection.wrap_database_errors:
+        connection.connection.execute(f"PREPARE {heading} AS {body}")
+
+
+def _known_statements() -> set[str] | None:
+    if connection.vendor != "postgresql":
+        return None
+    connection.ensure_connection()
+    return _prepared_on(connection.connection)
 
 
 def _prepared_on(session: Any) -> set[str] | None:

@@ -98,7 +98,7 @@ class _Writes:
     seen = False
 
     def __call__(self, execute: Callable[..., Any], sql: str, *rest: Any) -> Any:
-        is_write = sql.lstrip()[:6].upper() in {"INSERT", "UPDATE", "DELETE"}
+        is_write = sql.lstrip().removeprefix("EXECUTE ")[:6].upper() in {"INSERT", "UPDATE", "DELETE"}
         self.seen = self.seen or (is_write and CacheEntry._meta.db_table not in sql)
         return execute(sql, *rest)
 

@@ -18,6 +18,7 @@ from labeling.projects import views as project_views
 from rubrics.editor.actions import save_draft
 from tests import factories
 from tests.labeling.revision.revising import edited
+from workspace.audit.actions import audit
 from workspace.models import CacheEntry, Project
 from workspace.projects.actions import set_archived
 from workspace.web import once
@@ -122,6 +123,15 @@ def test_a_file_with_the_same_name_and_other_content_is_no_repeat(client):
         client.post("/projects/new/", form | {"rubric_file": upload})
 
     assert Project.objects.filter(name="Triage").count() == 2
+
+
+def test_a_write_counts_as_one_also_when_postgresql_runs_it_by_name(project, lead):
+    writes = once._Writes()
+
+    with connection.execute_wrapper(writes):
+        audit(lead, "item.viewed", project)
+
+    assert writes.seen
 
 
 def test_a_full_disk_is_still_explained(client, monkeypatch):
