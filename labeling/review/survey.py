@@ -1,12 +1,16 @@
-"""What the queue holds for one reviewer, read in one statement whose cost does not grow with the round.
+"""What the queue holds for one reviewer, read at a cost that does not grow with the round.
 
 Each lane is a few steps along the `round_queue` index. A reviewer far ahead of the others would walk past all of
 their own items each time, so the walk resumes where their last claim in the round left it.
+
+One statement reads the ordinary lanes, and says which of the rarer parts have anything. Those are asked for apart,
+because PostgreSQL sets up all of a plan each time, and that takes longer than the walks.
 """
 
 from dataclasses import dataclass, field
 from functools import cache
 
+import orjson
 from django.db import connection
 from django.utils import timezone
 
@@ -15,8 +19,8 @@ from workspace.db.planned import Given, Planned
 from workspace.models import Project, User
 
 _OFFERS_PER_LANE = 6
-_RECENT_CLAIMS = 96
-_OWN_CLAIM, _OVERDUE_CLAIM, _RECENT_CLAIM, _REVISITING_CLAIM = 10, 11, 12, 13
+_CLAIMS_LOOKED_BACK_ON = 96
+_OWN_CLAIM, _OVERDUE_CLAIM, _RECENT_CLAIMS, _ASK_APART = 10, 11, 12, 13
 
 # In these fragments `r` is a round and `s` one of its items.
 MY_ROUNDS = """
@@ -72,6 +76,22 @@ _LANES = {
     Lane.FRESH: (_ORDINARY + _RESUME.format(column="fresh_from", start=0) + " AND s.position < 1", "s.position"),
     Lane.GOLD: ("s.is_gold = true AND s.priority = 0", "s.position"),
 }
+_ORDINARY_LANES = (Lane.STARTED, Lane.FRESH)
+
+_OPEN_ROUNDS = "SELECT 1 FROM labeling_round r WHERE r.project_id = %(project)s AND r.state = 'open'"
+# The order keeps PostgreSQL on `round_queue`.
+_FIRST_FREE = """(
+    SELECT 1 FROM labeling_rounditem s WHERE s.round_id = r.id AND s.taken < s.places AND {}
+    ORDER BY s.priority, s.position LIMIT 1
+) = 1"""
+# Each finds a row whenever its part could hold an offer.
+_SIGNS = {
+    "urgent": f"{_OPEN_ROUNDS} AND {_FIRST_FREE.format(_LANES[Lane.URGENT][0])}",
+    "kept": f"{_OPEN_ROUNDS} AND r.keeps_places",
+    "gold": f"{_OPEN_ROUNDS} AND {_FIRST_FREE.format(_LANES[Lane.GOLD][0])}",
+    "revisited": """SELECT 1 FROM labeling_claim
+        WHERE project_id = %(project)s AND state = 'revisiting' AND reviewer_id = %(me)s""",
+}
 
 
 @dataclass
@@ -83,23 +103,28 @@ class Survey:
 
 
 def survey(reviewer: User, project: Project, round_id: int | None, *, resume: bool) -> Survey:
+    return survey_by_ids(reviewer.pk, project.pk, round_id, resume=resume)
+
+
+def survey_by_ids(reviewer_id: int, project_id: int, round_id: int | None, *, resume: bool) -> Survey:
     now = connection.ops.adapt_datetimefield_value(timezone.now())
-    parameters = {"project": project.pk, "me": reviewer.pk, "round": round_id or 0, "resume": resume, "now": now}
-    found = Survey()
+    parameters = {"project": project_id, "me": reviewer_id, "round": round_id or 0, "resume": resume, "now": now}
+    found, vendor = Survey(), connection.vendor
     with connection.cursor() as cursor:
-        _statement(connection.vendor).execute(cursor, parameters)
-        for kind, seat_id, in_round, *rest, claim_id, holder_id in cursor.fetchall():
+        _usual_statement(vendor).execute(cursor, parameters)
+        for row in cursor.fetchall():
+            kind, number, _, text, *_ = row
             if kind == _OWN_CLAIM:
-                found.own_claim_id = claim_id
+                found.own_claim_id = number
             elif kind == _OVERDUE_CLAIM:
                 found.has_overdue_claims = True
-            elif kind == _RECENT_CLAIM:
-                found.recent.append(Holding(claim_id, seat_id, in_round, holder_id))
-            elif kind == _REVISITING_CLAIM:
-                cursor.execute(_revisited_statement(connection.vendor), parameters)
-                found.offers += [Offer(*row) for row in cursor.fetchall()]
+            elif kind == _RECENT_CLAIMS:
+                found.recent = [Holding(*each) for each in orjson.loads(f"[{text or ''}]")]
+            elif kind == _ASK_APART:
+                _statement_apart(vendor, text).execute(cursor, parameters)
+                found.offers += [Offer(*each) for each in cursor.fetchall()]
             else:
-                found.offers.append(Offer(kind, seat_id, in_round, *rest))
+                found.offers.append(Offer(*row))
     return found
 
 
@@ -130,52 +155,73 @@ def opted_out(vendor: str) -> str:
     ) > 0"""
 
 
-def _barred(vendor: str) -> str:
-    passed = passed_by_me("'skipped', 'broken'")
-    return " OR ".join([RATED_BY_ME, passed, SEEN_BY_ME, KEPT_FOR_OTHERS, opted_out(vendor), f"NOT {RATABLE}"])
+def _barred(vendor: str, lane: Lane, *, places_are_kept: bool = True) -> str:
+    # An item leaves the fresh lane for good with its first claim or rating.
+    met = [] if lane == Lane.FRESH else [RATED_BY_ME, passed_by_me("'live', 'skipped', 'broken'")]
+    kept = [KEPT_FOR_OTHERS] if places_are_kept else []
+    return " OR ".join([*met, SEEN_BY_ME, *kept, opted_out(vendor), f"NOT {RATABLE}"])
 
 
-def _revisited_statement(vendor: str) -> str:
-    """Apart from the rest, because it is seldom needed. The skipped claim's id stands in for a position."""
+def _offers(vendor: str, lane: Lane, rounds: str = "true", *, places_are_kept: bool = True) -> str:
+    condition, order = _LANES[lane]
+    first_few = f"""
+        SELECT s.id FROM labeling_rounditem s
+        WHERE s.round_id = r.id AND s.taken < s.places AND {condition}
+            AND NOT ({_barred(vendor, lane, places_are_kept=places_are_kept)})
+        ORDER BY {order} LIMIT {1 if lane == Lane.GOLD else _OFFERS_PER_LANE}"""
+    among = f"= ANY(ARRAY({first_few}))" if vendor == "postgresql" else f"IN ({first_few})"
+    appeal = "0" if lane in _ORDINARY_LANES else _APPEAL.format("offer")
+    return f"""
+        SELECT {lane.value}, offer.id, r.id, r.kind, r.gold_share, offer.priority, offer.position, {appeal}
+        FROM labeling_round r CROSS JOIN labeling_rounditem offer
+        WHERE r.state = 'open' AND {rounds} AND {MY_ROUNDS} AND offer.id {among}"""
+
+
+def _revisited(vendor: str) -> str:
+    """The skipped claim's id stands in for a position."""
     return f"""
         SELECT {Lane.REVISITED.value}, s.id, r.id, r.kind, r.gold_share, s.priority, asked.id, 0
         FROM labeling_claim asked CROSS JOIN labeling_rounditem s CROSS JOIN labeling_round r
         WHERE asked.project_id = %(project)s AND asked.state = 'revisiting' AND asked.reviewer_id = %(me)s
             AND s.id = asked.round_item_id AND r.id = s.round_id AND r.state = 'open' AND {MY_ROUNDS}
-            AND s.taken < s.places AND NOT ({_barred(vendor)})
+            AND s.taken < s.places AND NOT ({_barred(vendor, Lane.REVISITED)})
         ORDER BY asked.id + 0 LIMIT {_OFFERS_PER_LANE}"""
 
 
 @cache
-def _statement(vendor: str) -> Planned:
-    barred = _barred(vendor)
-    among = "= ANY(ARRAY({}))" if vendor == "postgresql" else "IN ({})"
-    parts = []
-    for lane, (condition, order) in _LANES.items():
-        first_few = f"""
-            SELECT s.id FROM labeling_rounditem s
-            WHERE s.round_id = r.id AND s.taken < s.places AND {condition} AND NOT ({barred})
-            ORDER BY {order} LIMIT {1 if lane == Lane.GOLD else _OFFERS_PER_LANE}"""
-        parts.append(f"""
-            SELECT {lane.value}, offer.id, r.id, r.kind, r.gold_share, offer.priority, offer.position,
-                {_APPEAL.format("offer")}, 0, 0
-            FROM labeling_round r CROSS JOIN labeling_rounditem offer
-            WHERE r.state = 'open' AND {MY_ROUNDS} AND offer.id {among.format(first_few)}""")
-    claim = "round_item_id, round_id, '', 0, 0, 0, 0, id, reviewer_id"
-    live = "FROM labeling_claim WHERE project_id = %(project)s AND state = 'live'"
-    parts += [
-        f"SELECT {_OWN_CLAIM}, {claim} {live} AND reviewer_id = %(me)s",
-        f"SELECT {_OVERDUE_CLAIM}, {claim} {live} AND expires_at <= %(now)s",
-        f"""SELECT {_REVISITING_CLAIM}, 0, 0, '', 0, 0, 0, 0, 0, 0 WHERE EXISTS (
-                SELECT 1 FROM labeling_claim
-                WHERE project_id = %(project)s AND state = 'revisiting' AND reviewer_id = %(me)s
-            )""",
+def _usual_statement(vendor: str) -> Planned:
+    """Rows that are no offer have its shape, with a number in the second column or a text in the fourth."""
+    joined = "string_agg" if vendor == "postgresql" else "group_concat"
+    holding = "'[' || id || ',' || round_item_id || ',' || round_id || ',' || reviewer_id || ']'"
+    return _planned(
+        *(_offers(vendor, lane, "NOT r.keeps_places", places_are_kept=False) for lane in _ORDINARY_LANES),
+        *(
+            f"SELECT {_ASK_APART}, 0, 0, '{part}', 0, 0, 0, 0 WHERE ({sign} LIMIT 1) IS NOT NULL"
+            for part, sign in _SIGNS.items()
+        ),
+        f"""SELECT CASE WHEN reviewer_id = %(me)s THEN {_OWN_CLAIM} ELSE {_OVERDUE_CLAIM} END, id, 0, '', 0, 0, 0, 0
+            FROM labeling_claim
+            WHERE project_id = %(project)s AND state = 'live' AND (reviewer_id = %(me)s OR expires_at <= %(now)s)""",
+        # In one row, since a thread gives way to the others at each row that it takes from SQLite.
         # With "=", PostgreSQL would walk back through every project's claims instead of using `claim_recent`.
-        f"""SELECT {_RECENT_CLAIM}, {claim} FROM (
+        f"""SELECT {_RECENT_CLAIMS}, 0, 0, {joined}({holding}, ','), 0, 0, 0, 0 FROM (
                 SELECT * FROM labeling_claim WHERE project_id BETWEEN %(project)s AND %(project)s
-                ORDER BY project_id DESC, id DESC LIMIT {_RECENT_CLAIMS}
+                ORDER BY project_id DESC, id DESC LIMIT {_CLAIMS_LOOKED_BACK_ON}
             ) latest WHERE state IN ('live', 'rated')""",
-    ]
-    return Planned(
-        " UNION ALL ".join(parts), {name: Given(name) for name in ("project", "me", "round", "resume", "now")}
     )
+
+
+@cache
+def _statement_apart(vendor: str, part: str) -> Planned:
+    selects = {
+        "urgent": [_offers(vendor, Lane.URGENT)],
+        "kept": [_offers(vendor, lane, "r.keeps_places") for lane in _ORDINARY_LANES],
+        "gold": [_offers(vendor, Lane.GOLD)],
+        "revisited": [_revisited(vendor)],
+    }
+    return _planned(*selects[part])
+
+
+def _planned(*selects: str) -> Planned:
+    names = ("project", "me", "round", "resume", "now")
+    return Planned(" UNION ALL ".join(selects), {name: Given(name) for name in names})

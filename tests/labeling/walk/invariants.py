@@ -67,6 +67,9 @@ class Rows:
         for seat in self.seats:
             assert seat.rated == claims[seat.pk, "rated"] + imported[seat.pk] <= seat.places <= seat.overlap + 1
             assert seat.taken == seat.rated + claims[seat.pk, "live"]
+            # The queue does not ask who has met an item that is still in its seeded place.
+            is_fresh = seat.position < 1 and not seat.is_gold and seat.taken < seat.places
+            assert not (is_fresh and (imported[seat.pk] or any(claims[seat.pk, state] for state in Claim.State.values)))
 
     def check_counted(self):
         seats = {(seat.item_id, seat.round_id): seat for seat in self.seats}
