@@ -4,6 +4,7 @@ from collections.abc import Collection, Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
+from django.db import IntegrityError
 from django.db.models import F, Max, Q
 from django.utils import timezone
 
@@ -11,8 +12,9 @@ from labeling.helpers.claims import release_claims
 from labeling.helpers.clock import changing_labels
 from labeling.models import Answer, Claim, Rating, Round, RoundItem
 from labeling.ratings.actions import store_rating
-from labeling.review.claims import HeldClaim, lock_claim
+from labeling.review.claims import HeldClaim, lock_claim, project_of_claim
 from labeling.review.queries import opt_outs_of, skipped_count
+from labeling.review.queue import claim_following, look_ahead
 from labeling.review.submissions import (
     Submission,
     checked_answers,
@@ -24,7 +26,7 @@ from labeling.review.suggestions import keep_suggestion
 from rubrics.schema import AnswerValue
 from workspace.access import Permission, require
 from workspace.audit.actions import audit
-from workspace.db import execute
+from workspace.db.writes import write
 from workspace.errors import ConflictError, InputError
 from workspace.models import Membership, Project, User
 from workspace.text import storable
@@ -50,18 +52,21 @@ class Submitted(NamedTuple):
 def submit_rating(actor: User, claim_id: int, submission: Submission, *, project_id: int | None = None) -> Submitted:
     """Stores the rating for one of the actor's claims. `project_id` refuses a claim of any other project."""
     with lock_claim(actor, claim_id, project_id) as held:
-        claim = held.claim
-        rating, answers = _draft(claim, submission)
-        keep_suggestion(actor, claim.round_item.item, submission, is_correction=False)
-        if held.latest_rating_id:
-            return _repeat(rating, answers)
-        surplus_because = _occupy(held)
-        standing = Answer.Standing.SURPLUS if surplus_because else None
-        store_rating(
-            rating, answers, standing=standing, current=held.current_version, rated_elsewhere=held.rated_elsewhere
-        )
-        audit(actor, "item.rated", claim.project, claim.round_item.item, rating=rating.pk)
-    return Submitted(rating, True, surplus_because)
+        return _submit(actor, held, submission)
+
+
+def submit_and_go_on(
+    actor: User, claim_id: int, submission: Submission, *, project_id: int | None = None, round_id: int | None = None
+) -> tuple[Submitted, Claim | None]:
+    """`submit_rating`, and the next claim if it can be made in the same commit. Without one, ask `claim_next`."""
+    outlook = look_ahead(actor, project_id or project_of_claim(actor, claim_id), claim_id, round_id)
+    try:
+        with lock_claim(actor, claim_id, project_id) as held:
+            goes_on = _is_routine(held)
+            submitted = _submit(actor, held, submission)
+            return submitted, claim_following(actor, held.claim, outlook) if goes_on else None
+    except IntegrityError:  # another request took the place first, and the rating was rolled back with our claim
+        return submit_rating(actor, claim_id, submission, project_id=project_id), None
 
 
 def submit_again(
@@ -182,6 +187,28 @@ def opt_out(actor: User, claim_id: int, *, project_id: int | None = None) -> lis
         return change_opt_outs(actor, held.claim.project, add=[held.claim.round_item.item.category])
 
 
+def _is_routine(held: HeldClaim) -> bool:
+    """Whether a search from before the rating still holds after it."""
+    return (
+        held.claim.state == Claim.State.LIVE  # or whatever ended it may have ended the offers too
+        and held.claim.round_item.round.kind != Round.Kind.PRACTICE  # feedback comes first
+        and held.current_version is not None  # a rating under an old version can add items to a round
+    )
+
+
+def _submit(actor: User, held: HeldClaim, submission: Submission) -> Submitted:
+    claim = held.claim
+    rating, answers = _draft(claim, submission)
+    keep_suggestion(actor, claim.round_item.item, submission, is_correction=False)
+    if held.latest_rating_id:
+        return _repeat(rating, answers)
+    surplus_because = _occupy(held)
+    standing = Answer.Standing.SURPLUS if surplus_because else None
+    store_rating(rating, answers, standing=standing, current=held.current_version, rated_elsewhere=held.rated_elsewhere)
+    audit(actor, "item.rated", claim.project, claim.round_item.item, rating=rating.pk)
+    return Submitted(rating, True, surplus_because)
+
+
 def _is_among(rating: Rating, claim: Claim, submissions: Sequence[Submission]) -> bool:
     for submission in submissions:
         with suppress(InputError):  # then it was never stored
@@ -231,7 +258,7 @@ def _occupy(held: HeldClaim) -> str:
         RoundItem.objects.filter(pk=seat.pk).update(taken=F("taken") + 1)
         claim.place = seat.claims.aggregate(last=Max("place"))["last"] + 1
     claim.state = Claim.State.RATED
-    execute("UPDATE labeling_claim SET state = 'rated', place = %s WHERE id = %s", claim.place, claim.pk)
+    write("UPDATE labeling_claim SET state = 'rated', place = %s WHERE id = %s", claim.place, claim.pk)
     return ""
 
 
@@ -241,9 +268,10 @@ def _why_surplus(held: HeldClaim) -> str:
         return SAW_ANSWERS
     if seat.round.state == Round.State.CLOSED:
         return ROUND_CLOSED
-    named = seat.round.reviewers
-    if held.claim.state != Claim.State.LIVE and named.exists() and not named.filter(pk=held.claim.reviewer_id).exists():
-        return TAKEN_OFF
+    if held.claim.state != Claim.State.LIVE:
+        named = seat.round.reviewers
+        if named.exists() and not named.filter(pk=held.claim.reviewer_id).exists():
+            return TAKEN_OFF
     if held.claim.state == Claim.State.EXPIRED and seat.taken >= seat.places:
         return PLACE_REFILLED
     in_use = seat.rated if held.claim.state == Claim.State.LIVE else seat.taken

@@ -33,6 +33,7 @@ from workspace.models import User
 
 _REPEATED = "The same submission was already stored."
 _SUBMITTED = {201: SubmittedSerializer, 200: OpenApiResponse(SubmittedSerializer, _REPEATED)}
+_RATING_REQUEST, _SUBMISSION = RatingRequestSerializer(), SubmissionSerializer()
 
 
 class NextView(ProjectAPIView):
@@ -59,14 +60,18 @@ class RatingView(TokenAPIView):
         responses={201: RatedSerializer, 200: OpenApiResponse(RatedSerializer, _REPEATED)},
     )
     def post(self, request: Request, claim_id: int) -> Response:
-        asked = self.validated(RatingRequestSerializer, request.query_params) if request.GET else {}
-        submission = Submission(**self.validated(SubmissionSerializer))
-        submitted = actions.submit_rating(self.actor, claim_id, submission, project_id=self.token.project_id)
+        asked = self.validated_by(_RATING_REQUEST, request.query_params)
+        submission = Submission(**self.validated_by(_SUBMISSION))
+        project_id, round_id = self.token.project_id, asked.get("round")
+        if not asked.get("next"):
+            return _answer(actions.submit_rating(self.actor, claim_id, submission, project_id=project_id))
+        submitted, claim = actions.submit_and_go_on(
+            self.actor, claim_id, submission, project_id=project_id, round_id=round_id
+        )
         response = _answer(submitted)
-        if asked.get("next"):
-            with suppress(ConflictError):  # the rating is stored, and a 409 would say that it was not
-                claim = claim_next(self.actor, submitted.rating.project, asked.get("round"))
-                response.data["next"] = claim and _describe(self.actor, claim)
+        with suppress(ConflictError):  # the rating is stored, and a 409 would say that it was not
+            claim = claim or claim_next(self.actor, submitted.rating.project, round_id)
+            response.data["next"] = claim and _describe(self.actor, claim)
         return response
 
 

@@ -45,6 +45,17 @@ def lock_claim(actor: User, claim_id: int, project_id: int | None) -> Iterator[H
         )
 
 
+def project_of_claim(actor: User, claim_id: int) -> int:
+    if (claim := _own_claim(claim=claim_id, reviewer=actor.pk)) is None:
+        raise Http404("No such claim.")
+    return claim.project_id
+
+
+@Prepared
+def _own_claim() -> QuerySet[Claim]:
+    return Claim.objects.filter(pk=Parameter("claim"), reviewer=Parameter("reviewer"))
+
+
 @Prepared
 def _claim_with_facts() -> QuerySet[Claim]:
     item = OuterRef("round_item__item")

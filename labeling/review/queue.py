@@ -3,6 +3,7 @@
 import time
 from collections.abc import Sequence
 from datetime import datetime, timedelta
+from typing import NamedTuple
 
 from django.db import IntegrityError, transaction
 from django.db.models import F, OuterRef, QuerySet, Subquery
@@ -13,18 +14,23 @@ from labeling.helpers.clock import changing_labels
 from labeling.models import Claim, Import, Rating, Round, RoundItem
 from labeling.models.rounds import back_of_the_line
 from labeling.review.ordering import Lane, Offer, rank
-from labeling.review.survey import is_kept_for_others, survey
+from labeling.review.survey import is_kept_for_others, survey, survey_by_ids
 from labeling.rounds.picking import feed_for_a_reviewer
 from workspace.access import Permission, require
 from workspace.audit.actions import audit
-from workspace.db import execute
 from workspace.db.prepared import Parameter, Prepared
+from workspace.db.writes import save_new, write
 from workspace.errors import ConflictError
 from workspace.models import Project, User
 
 _ATTEMPTS = 50
 # An item that someone else was starting during the survey has a position just before this moment.
 _LOOK_BACK_SECONDS = 1.0
+
+
+class Outlook(NamedTuple):
+    ranked: Sequence[Offer]
+    surveyed_at: float
 
 
 def claim_next(actor: User, project: Project, round_id: int | None = None) -> Claim | None:
@@ -41,13 +47,14 @@ def claim_next(actor: User, project: Project, round_id: int | None = None) -> Cl
             continue
         elif ranked := rank(found.offers, found.recent, actor.pk):
             try:
-                claim = _take_first_free(actor, project, ranked, surveyed_at)
+                with transaction.atomic():
+                    seat = _lock_first_free(actor, ranked)
+                    claim = _take(actor, project, seat, Outlook(ranked, surveyed_at)) if seat else None
             except IntegrityError:
                 continue  # this reviewer's other request, or someone else's, got there first
         elif resume:
-            resume = False  # look once more from the start, for anything that was added or freed behind us
-            continue
-        elif feed_for_a_reviewer(project):
+            # With nothing to feed, look once more from the start, for whatever others have added or freed meanwhile.
+            resume = feed_for_a_reviewer(project)
             continue
         else:
             return None
@@ -55,6 +62,29 @@ def claim_next(actor: User, project: Project, round_id: int | None = None) -> Cl
             return claim
         time.sleep(0.002 * attempt)  # whoever has the last items locked needs a moment to commit
     raise ConflictError("Many people are asking for items at once. Please try again.")
+
+
+def look_ahead(actor: User, project_id: int, claim_id: int, round_id: int | None) -> Outlook:
+    """What `claim_next` will offer once this claim is rated. Nothing, where it would have more to do first.
+
+    Call it before the rating's transaction: a search that starts afresh can be long, and must hold nobody up.
+    """
+    surveyed_at = back_of_the_line()
+    found = survey_by_ids(actor.pk, project_id, round_id, resume=True)
+    is_plain = found.own_claim_id == claim_id and not found.has_overdue_claims
+    return Outlook(rank(found.offers, found.recent, actor.pk) if is_plain else [], surveyed_at)
+
+
+def claim_following(actor: User, rated: Claim, outlook: Outlook) -> Claim | None:
+    """A step of rating a claim, in its transaction. It tries once, and never waits."""
+    seat = _lock_first_free(actor, outlook.ranked)
+    # The outlook is from before the rating, which bars the item wherever else it is gold.
+    if seat is None or seat.item_id == rated.round_item.item_id:
+        return None
+    # The rating may have waited its turn behind the very change that withdrew the item.
+    if seat.item.is_broken or seat.item.is_example or seat.item.erased_at:
+        return None
+    return _take(actor, rated.project, seat, outlook)
 
 
 def expire_claims(project: Project) -> None:
@@ -87,36 +117,36 @@ def _keep(project: Project, claim_id: int, round_id: int | None) -> Claim | None
     return claim if own.update(expires_at=claim.expires_at) else None
 
 
-def _take_first_free(actor: User, project: Project, ranked: Sequence[Offer], surveyed_at: float) -> Claim | None:
-    with transaction.atomic():
-        locked = (_lock_free_seat(seat=offer.seat_id, reviewer=actor.pk) for offer in ranked)
-        free = (
-            each for each in locked if each and not (each.round.keeps_places and is_kept_for_others(actor, each.pk))
-        )
-        seat = next(free, None)
-        if seat is None:
-            return None
-        seat.taken += 1
-        if seat.position < 1 and not seat.is_gold:
-            seat.position = back_of_the_line()
-        execute(
-            "UPDATE labeling_rounditem SET taken = %s, position = %s WHERE id = %s", seat.taken, seat.position, seat.pk
-        )
-        if any(offer.lane == Lane.REVISITED and offer.seat_id == seat.pk for offer in ranked):
-            seat.claims.filter(reviewer=actor, state=Claim.State.REVISITING).update(state=Claim.State.RELEASED)
-        last_place = vars(seat)["last_place"]
-        in_round = [offer for offer in ranked if offer.round_id == seat.round_id]
-        audit(actor, "item.viewed", project, seat.item)
-        return Claim.objects.create(
-            project=project,
-            round_item=seat,
-            reviewer=actor,
-            version=seat.round.version,
-            place=0 if last_place is None else last_place + 1,
-            expires_at=_deadline(project),
-            started_from=min([*_positions(in_round, Lane.STARTED), surveyed_at - _LOOK_BACK_SECONDS]),
-            fresh_from=min(_positions(in_round, Lane.FRESH), default=0),
-        )
+def _lock_first_free(actor: User, ranked: Sequence[Offer]) -> RoundItem | None:
+    locked = (_lock_free_seat(seat=offer.seat_id, reviewer=actor.pk) for offer in ranked)
+    free = (each for each in locked if each and not (each.round.keeps_places and is_kept_for_others(actor, each.pk)))
+    return next(free, None)
+
+
+def _take(actor: User, project: Project, seat: RoundItem, outlook: Outlook) -> Claim:
+    ranked, surveyed_at = outlook
+    seat.taken += 1
+    if seat.position < 1 and not seat.is_gold:
+        seat.position = back_of_the_line()
+    write("UPDATE labeling_rounditem SET taken = %s, position = %s WHERE id = %s", seat.taken, seat.position, seat.pk)
+    if any(offer.lane == Lane.REVISITED and offer.seat_id == seat.pk for offer in ranked):
+        seat.claims.filter(reviewer=actor, state=Claim.State.REVISITING).update(state=Claim.State.RELEASED)
+    last_place = vars(seat)["last_place"]
+    in_round = [offer for offer in ranked if offer.round_id == seat.round_id]
+    audit(actor, "item.viewed", project, seat.item)
+    claim = Claim(
+        project=project,
+        round=seat.round,
+        round_item=seat,
+        reviewer=actor,
+        version=seat.round.version,
+        place=0 if last_place is None else last_place + 1,
+        expires_at=_deadline(project),
+        started_from=min([*_positions(in_round, Lane.STARTED), surveyed_at - _LOOK_BACK_SECONDS]),
+        fresh_from=min(_positions(in_round, Lane.FRESH), default=0),
+    )
+    save_new(claim)
+    return claim
 
 
 @Prepared

@@ -52,16 +52,19 @@ def review(request: PageRequest, project: Project) -> HttpResponse:
 @project_page(Permission.REVIEW)
 @require_POST
 def rate(request: PageRequest, project: Project, claim_id: int) -> HttpResponse:
-    submission = read_submission(request.POST)
+    submission, following = read_submission(request.POST), None
     if earlier := [read_submission(data) for data in sent_before(request.POST)]:
         submitted = actions.submit_again(request.user, claim_id, submission, earlier, project_id=project.pk)
     else:
-        submitted = actions.submit_rating(request.user, claim_id, submission, project_id=project.pk)
+        submitted, following = actions.submit_and_go_on(
+            request.user, claim_id, submission, project_id=project.pk, round_id=number_in(request.GET, "round")
+        )
     if submitted.rating.round_item.round.kind == Round.Kind.PRACTICE and submitted.rating.claim_id:
         return _show_rated(request, submitted.rating.claim_id, just_rated=submitted.created)
     if submitted.created and submitted.rating.supersedes_id:
         return _show_next(request, {"status": "Your rating had been stored, so the change is saved as a correction."})
-    return _show_next(request, {"warning": submitted.surplus_because, "just_rated": submitted.created})
+    extra = {"warning": submitted.surplus_because, "just_rated": submitted.created}
+    return _show(request, following, extra) if following else _show_next(request, extra)
 
 
 @project_page(Permission.REVIEW)

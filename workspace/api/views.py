@@ -60,6 +60,13 @@ class TokenAPIView(APIView):
         bound.is_valid(raise_exception=True)
         return dict(bound.validated_data)
 
+    def validated_by(self, shared: Serializer[Any], data: object = None) -> dict[str, Any]:
+        """`validated` for a busy route, by one instance for all requests: making its fields is the slow part."""
+        given = self.request.data if data is None else data
+        if isinstance(given, dict) and given.keys() <= shared.fields.keys():
+            return dict(shared.run_validation(given))
+        return self.validated(type(shared), data)
+
 
 class ProjectAPIView(TokenAPIView):
     """A route under `projects/SLUG/`. Handlers find the project in `self.project`."""

@@ -232,3 +232,15 @@ def test_a_disagreement_brings_in_one_more_reviewer_whose_answer_is_not_counted(
 
     assert {answer.standing for answer in third.answers.all()} == {"tie_break"}
     assert Item.objects.get().state == "disputed"
+
+
+def test_a_batch_that_a_worker_adds_as_the_reviewer_runs_out_is_offered(project, reviewer_a, monkeypatch):
+    item, round = make_item(project), make_round(project, [])
+
+    def beaten_by_the_worker(project):
+        add_to_round(round, [item.pk])
+        return False
+
+    monkeypatch.setattr("labeling.review.queue.feed_for_a_reviewer", beaten_by_the_worker)
+
+    assert offered(reviewer_a, project) == item

@@ -8,7 +8,7 @@ import pytest
 from django.db import connection, transaction
 
 from labeling.models import Answer, Claim, Item, Rating, RoundItem
-from labeling.review.actions import submit_rating
+from labeling.review.actions import submit_and_go_on, submit_rating
 from labeling.review.queue import claim_next
 from labeling.review.submissions import Submission
 from tests.factories import make_item, make_member, make_round
@@ -55,12 +55,27 @@ def test_the_same_requests_at_once_give_one_claim_and_one_rating(project, review
 
     (claim_id,) = {claim.pk for claim in at_once([lambda: claim_next(reviewer_a, project)] * 6)}
 
-    def submit_and_go_on():
+    def submit_and_ask():
         return submit_rating(reviewer_a, claim_id, Submission(SAFE)).created, claim_next(reviewer_a, project).pk
 
-    created, following = zip(*at_once([submit_and_go_on] * 6), strict=True)
+    created, following = zip(*at_once([submit_and_ask] * 6), strict=True)
     assert (sum(created), len(set(following)), Rating.objects.count()) == (1, 1, 1)
     assert sum(RoundItem.objects.values_list("taken", flat=True)) == 2
+
+
+def test_reviewers_who_go_on_at_once_in_two_windows_each_fill_every_place_once(project):
+    team = [make_member(project) for _ in range(5)]
+    make_round(project, make_items(project, 10), overlap=3)
+
+    def work(user):
+        claim = claim_next(user, project)
+        while claim:
+            claim = submit_and_go_on(user, claim.pk, Submission(SAFE))[1] or claim_next(user, project)
+
+    at_once([lambda user=user: work(user) for user in team * 2])
+
+    assert (Rating.objects.count(), set(Answer.objects.values_list("standing", flat=True))) == (30, {"counted"})
+    assert set(RoundItem.objects.values_list("rated", "taken")) == {(3, 3)}
 
 
 def test_a_late_submit_that_races_the_refill_leaves_one_counted_rating(project, reviewer_a, reviewer_b):

@@ -233,7 +233,12 @@ class World:
 
     def rate(self):
         if claim := self.claim():
-            self.send(claim)
+            self.send(claim, self._submit_and_go_on if len(self.told) % 2 else review.submit_rating)
+
+    def _submit_and_go_on(self, *arguments):
+        submitted, following = review.submit_and_go_on(*arguments)
+        self.unsent += [following] if following else []
+        return submitted
 
     def submit_late(self):
         self.send(self.pick(self.unsent))
