@@ -1,4 +1,5 @@
 from concurrent.futures import ThreadPoolExecutor
+from threading import Event
 
 import pytest
 from django.db import OperationalError, connection, transaction
@@ -8,6 +9,7 @@ from tests.factories import make_item, make_round
 from workspace.db import insert_for_keys, raw_rows, read_snapshot
 from workspace.errors import describe_outage
 from workspace.models import Project, User
+from workspace.sqlite import base as sqlite
 
 pytestmark = pytest.mark.django_db(transaction=True)
 
@@ -54,6 +56,20 @@ def test_a_writer_that_never_gets_its_turn_gives_up_in_plain_words(monkeypatch):
         with pytest.raises(OperationalError) as raised:
             in_another_connection(transaction.atomic(lambda: None))
     assert describe_outage(raised.value) == "The database stayed busy for too long, so this was not saved. Try again."
+
+
+@pytest.mark.skipif(connection.vendor != "sqlite", reason="only SQLite has one write lock")
+@pytest.mark.parametrize("is_rolled_back", [False, True])
+def test_a_writer_behind_another_thread_is_told_when_its_turn_has_come(monkeypatch, is_rolled_back):
+    is_waiting, wait, words = Event(), sqlite._no_thread_writes.wait, []
+    monkeypatch.setattr(sqlite._no_thread_writes, "wait", lambda _: (is_waiting.set(), words.append(wait(10))))
+
+    with ThreadPoolExecutor(1) as pool, transaction.atomic():
+        pool.submit(in_another_connection, transaction.atomic(lambda: None))
+        assert is_waiting.wait(10)
+        transaction.set_rollback(is_rolled_back)
+
+    assert words == [True]
 
 
 @pytest.mark.skipif(connection.vendor != "sqlite", reason="only SQLite can be given a size limit")
