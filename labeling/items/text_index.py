@@ -27,8 +27,9 @@ FEW_ITEMS = 20_000
 # A phrase in more items than this is common, and reading in order soon fills a page with it.
 MOST_CANDIDATES = 5000
 MOST_CHARACTERS = 60
-# While people review, the index is built a tenth of the time.
-REST_PER_SECOND_OF_WORK = 9
+# While people review, the index is built a twentieth of the time. On SQLite a rating waits for the batch in hand.
+BATCH_WHILE_PEOPLE_REVIEW = 50
+REST_PER_SECOND_OF_WORK = 19
 LONGEST_REST_SECONDS = 2
 
 _SQLITE = {
@@ -82,24 +83,24 @@ def catch_up(project: Project, goes_on: Callable[[int], bool] = lambda indexed: 
             with changing_labels(project), connection.cursor() as cursor:
                 cursor.execute(_sql("create", project, block))
         while goes_on(indexed):
-            started = time.monotonic()
-            if not (added := _add_batch(project, block)):
+            gives_way, started = people_are_reviewing(), time.monotonic()
+            if not (added := _add_batch(project, block, BATCH_WHILE_PEOPLE_REVIEW if gives_way else BATCH)):
                 break
             indexed += added
-            if people_are_reviewing():
+            if gives_way:
                 time.sleep(min(REST_PER_SECOND_OF_WORK * (time.monotonic() - started), LONGEST_REST_SECONDS))
             let_others_write()
     return indexed
 
 
 @transaction.atomic
-def _add_batch(project: Project, block: int) -> int:
+def _add_batch(project: Project, block: int, size: int) -> int:
     table = _table(project, block)
     if connection.vendor == "postgresql":
         execute(f"LOCK TABLE {table} IN SHARE ROW EXCLUSIVE MODE")  # holds up an erasure, but no search or rating
     # A project's writers take turns, so its items appear in the order of their numbers.
     span = (max(block * BLOCK, _last(project, block) + 1), (block + 1) * BLOCK - 1)
-    batch = Item.objects.filter(project=project, pk__range=span).order_by("pk").values_list("pk", flat=True)[:BATCH]
+    batch = Item.objects.filter(project=project, pk__range=span).order_by("pk").values_list("pk", flat=True)[:size]
     texts = ItemText.objects.filter(pk__in=among(batch)).order_by("pk").values_list("pk", "messages")
     rows = [(pk, _words(messages)) for pk, messages in texts]
     with connection.cursor() as cursor:

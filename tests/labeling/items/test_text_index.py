@@ -178,7 +178,9 @@ def test_building_rests_between_batches_only_while_people_review(project, review
     assert rests == []
 
     rate_next(reviewer_a, project)
+    monkeypatch.setattr(text_index, "BATCH_WHILE_PEOPLE_REVIEW", 1)
+    factories.make_item(project)
     factories.make_item(project)
     text_index.catch_up(project)
 
-    assert rests == [pytest.approx(0.9)]
+    assert rests == [pytest.approx(1.9)] * 2
