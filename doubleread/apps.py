@@ -3,10 +3,13 @@ from django.db.backends.base.base import BaseDatabaseWrapper
 from django.db.backends.signals import connection_created
 
 
-def _without_jit(connection: BaseDatabaseWrapper, **_: object) -> None:
-    """PostgreSQL overrates the cost of short index walks, and would spend far longer compiling than running them."""
+def _spare_the_planner(connection: BaseDatabaseWrapper, **_: object) -> None:
+    """PostgreSQL overrates the cost of short index walks, and would spend far longer compiling than running them.
+
+    For the same reason it may plan a prepared statement afresh each time, instead of keeping one plan.
+    """
     if connection.vendor == "postgresql":
-        connection.connection.execute("SET jit = off")
+        connection.connection.execute("SET jit = off; SET plan_cache_mode = force_generic_plan")
 
 
 class DoublereadConfig(AppConfig):
@@ -17,4 +20,4 @@ class DoublereadConfig(AppConfig):
         import labeling.review.leaving  # noqa: F401
         import workspace.signin.signals  # noqa: F401
 
-        connection_created.connect(_without_jit)
+        connection_created.connect(_spare_the_planner)

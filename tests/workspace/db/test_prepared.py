@@ -55,5 +55,6 @@ def test_postgresql_keeps_the_plan_unless_a_pooler_is_between(db, monkeypatch, i
                 statement.execute(cursor, {"number": number})
                 assert cursor.fetchall() == [(text, number + 1)]
                 transaction.set_rollback(True)
-        cursor.execute("SELECT count(*) FROM pg_prepared_statements WHERE strpos(statement, %s) > 0", [text[-6:]])
-        assert cursor.fetchone() == (kept,)
+        plans = "SELECT generic_plans, custom_plans FROM pg_prepared_statements WHERE strpos(statement, %s) > 0"
+        cursor.execute(plans, [text[-6:]])
+        assert cursor.fetchall() == [(2, 0)] * kept
