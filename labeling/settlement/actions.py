@@ -97,7 +97,8 @@ def _carry_out(project: Project, version: RubricVersion, plans: dict[int, Plan],
         if plan.state != before[item_id].state:
             moved[plan.state].append(item_id)
     for state, ids in moved.items():
-        Item.objects.filter(pk__in=among(ids)).update(state=state)
+        # PostgreSQL plans `among` as a join, which one rating's item is not worth.
+        Item.objects.filter(pk__in=among(ids) if len(ids) > 1 else ids).update(state=state)
 
 
 def settle_in_batches(project: Project, items: QuerySet[Item]) -> None:
