@@ -64,9 +64,14 @@ def by_its_plan(sql: str, marks: int) -> str:
     return f"EXECUTE {name} ({', '.join(['%s'] * marks)})"
 
 
+def is_write(sql: str) -> bool:
+    """Also of a statement that runs by its plan."""
+    return sql.lstrip().removeprefix("EXECUTE ")[:6].upper() in {"INSERT", "UPDATE", "DELETE"}
+
+
 @lru_cache(maxsize=256)
 def _name_of(sql: str, constants: str = "") -> str:
-    """It starts with the statement's verb, so that whoever watches the connection can tell a write."""
+    """It starts with the statement's verb, for `is_write`."""
     return f"{sql.split()[0].lower()}_{sha256((sql + constants).encode()).hexdigest()[:16]}"
 
 

@@ -23,6 +23,7 @@ from django.shortcuts import redirect, render
 from django.utils import timezone
 from django.utils.crypto import salted_hmac
 
+from workspace.db.planned import is_write
 from workspace.models import CacheEntry
 from workspace.web.links import own_path
 
@@ -98,8 +99,7 @@ class _Writes:
     seen = False
 
     def __call__(self, execute: Callable[..., Any], sql: str, *rest: Any) -> Any:
-        is_write = sql.lstrip().removeprefix("EXECUTE ")[:6].upper() in {"INSERT", "UPDATE", "DELETE"}
-        self.seen = self.seen or (is_write and CacheEntry._meta.db_table not in sql)
+        self.seen = self.seen or (is_write(sql) and CacheEntry._meta.db_table not in sql)
         return execute(sql, *rest)
 
 

@@ -13,6 +13,7 @@ from django.utils import timezone
 from labeling.models import Dispute
 from tests.doubleread.jobs.scenarios import SCENARIOS, withdrawing_majorities
 from workspace.db import execute
+from workspace.db.planned import is_write
 from workspace.errors import InputError
 from workspace.jobs.actions import finish_job, recover_jobs
 from workspace.jobs.registry import JOB_KINDS
@@ -45,7 +46,7 @@ def failing(fault, at_write):
     writes = count(1)
 
     def strike(execute, sql, *rest):
-        if sql.lstrip().startswith(("INSERT", "UPDATE", "DELETE")):
+        if is_write(sql):
             number = next(writes)
             if fault == "full disk" and number >= at_write:
                 raise OperationalError("database or disk is full")
