@@ -72,7 +72,7 @@ def build(order: Order, root: Path, scratch: Connection, report: Report) -> tupl
         batches = _batches(order, items, rubric.question_keys, report)
         with closing(writer), closing(batches):
             selection.write(chain.from_iterable(map(selection.prepare, batches)))
-        included = [category for category in unreliable if tally.categories[category]]
+        included = [category for category in unreliable if category in tally.categories]
         agreement = order.reliability.cells(used)
         manifest: Manifest = {
             "manifest_version": 1,

@@ -55,9 +55,11 @@ class Masker:
 
     def rename(self, candidate: Candidate) -> bool:
         """Gives it the ids that it leaves under. Returns whether either is a stand-in."""
+        if not self.enabled:
+            candidate.exported_conversation = candidate.conversation_id
+            return False
         stored = candidate.source_id, candidate.conversation_id
-        shown = tuple(map(self._identifiers.of_id, stored)) if self.enabled else stored
-        candidate.source_id, candidate.exported_conversation = shown
+        shown = candidate.source_id, candidate.exported_conversation = tuple(map(self._identifiers.of_id, stored))
         return shown != stored
 
     @cached_property

@@ -4,10 +4,11 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import KW_ONLY, dataclass, field
 from datetime import datetime
+from functools import lru_cache, partial
 from typing import Any, NamedTuple
 
 import orjson
-from django.db.models import Case, F, Q, QuerySet, TextField, Value, When
+from django.db.models import Case, F, Func, OuterRef, Q, QuerySet, Subquery, TextField, Value, When
 from django.db.models.functions import Cast, Coalesce
 
 from labeling.messages import Message
@@ -17,6 +18,8 @@ from workspace import db
 from workspace.db import among, batched
 
 BATCH = 1000
+# How many distinct values an export keeps the outcome for, so as to work each out once.
+REMEMBERED = 4096
 
 
 @dataclass(slots=True)
@@ -41,6 +44,7 @@ class Candidate:
     is_example: int
     reason: str
     group: str
+    # Candidates with the same labels share these three, so never change them.
     labels: dict[str, str] = field(default_factory=dict)  # as `labeling.helpers.values` encodes them
     bases: dict[str, str] = field(default_factory=dict)
     label_versions: dict[str, int] = field(default_factory=dict)  # primary keys
@@ -60,12 +64,27 @@ class Candidate:
     stored_correction: str | None = None
     exported_conversation: str = ""  # its conversation's id, or a stand-in for that
 
+    def take_messages(self, text: str) -> None:
+        self.stored = orjson.loads(text)
+        self.messages = self.stored.copy()
+
 
 # In the order of `Candidate`'s fields.
 _COLUMNS = (
     *("pk", "source_id", "model", "run", "category", "side", "conversation_id", "judged_turn", "has_reply"),
     *("prompt_hash", "state", "blocked", "stage", "is_broken", "is_ambiguous", "is_example"),
 )
+
+
+class JsonRows(Func):
+    """A subquery's rows as one JSON text. Most give a text that an earlier one gave, which need not be read again."""
+
+    template = "json_group_array(json_array(%(expressions)s))"
+    output_field = TextField()
+
+    def as_postgresql(self, compiler: Any, connection: Any) -> Any:
+        template = "COALESCE(json_agg(json_build_array(%(expressions)s))::text, '[]')"
+        return self.as_sql(compiler, connection, template=template)
 
 
 def read_candidates(
@@ -77,10 +96,12 @@ def read_candidates(
         reason=Case(When(erased_at__isnull=False, then=Value("erased")), default=unwanted),
         group=Coalesce(F("case_result__case__item__prompt_hash"), F("prompt_hash")) if by_prompt else Value(""),
     ).order_by(*["group"] * by_prompt, "pk")
-    for batch in batched(db.raw_rows(rows.values_list(*_COLUMNS, "reason", "group", "is_pair")), BATCH):
-        candidates = [Candidate(*row[:-1], is_pair=row[-1]) for row in batch]
-        _add_labels(by_pk(remaining(candidates)), questions)
-        yield candidates
+    final = FinalLabel.objects.current().filter(item=OuterRef("pk"))
+    final_rows = Subquery(final.values(rows=JsonRows("question", "value", "basis", "version")))
+    labels = Case(When(reason="", then=final_rows), default=Value("[]"), output_field=TextField())
+    read_labels = lru_cache(REMEMBERED)(partial(_read_labels, questions))
+    for batch in batched(db.raw_rows(rows.values_list(*_COLUMNS, "reason", "group", labels, "is_pair"), BATCH), BATCH):
+        yield [Candidate(*row[:-2], *read_labels(row[-2]), is_pair=row[-1]) for row in batch]
 
 
 class Conversation(NamedTuple):
@@ -104,9 +125,10 @@ def raw_rows(rows: QuerySet[Any, Any]) -> Iterator[tuple[Any, ...]]:
     return db.raw_rows(rows, BATCH, streamed=False)
 
 
-def raw_time(time: datetime) -> str:
-    """SQLite gives a time in UTC without saying so."""
-    return time.isoformat() if time.tzinfo else f"{time.isoformat()}+00:00"
+def raw_time(time: datetime | str) -> str:
+    """As `isoformat` would, several times faster. SQLite gives a time in UTC without saying so."""
+    moment = datetime.fromisoformat(time) if isinstance(time, str) else time
+    return orjson.dumps(moment, option=orjson.OPT_NAIVE_UTC)[1:-1].decode()
 
 
 def remaining(candidates: Iterable[Candidate]) -> list[Candidate]:
@@ -118,15 +140,14 @@ def by_pk(candidates: Iterable[Candidate]) -> dict[int, Candidate]:
 
 
 def as_text(field_name: str) -> Cast:
-    """A JSON column as text, for `orjson`, which reads it several times faster than Django's decoder."""
+    """A column of JSON for `orjson`, or of times for `raw_time`, which read it several times faster than Django."""
     return Cast(field_name, TextField())
 
 
 def add_messages(candidates: Iterable[Candidate]) -> None:
     found = by_pk(candidates)
-    for pk, messages in ItemText.objects.filter(pk__in=among(found)).values_list("pk", as_text("messages")):
-        found[pk].stored = orjson.loads(messages)
-        found[pk].messages = list(found[pk].stored)
+    for pk, messages in raw_rows(ItemText.objects.filter(pk__in=among(found)).values_list("pk", as_text("messages"))):
+        found[pk].take_messages(messages)
 
 
 def add_corrections(candidates: Iterable[Candidate]) -> None:
@@ -144,11 +165,9 @@ def rows_by_item(rows: Iterable[tuple[Any, ...]]) -> defaultdict[int, list[tuple
     return grouped
 
 
-def _add_labels(candidates: dict[int, Candidate], questions: Collection[str]) -> None:
-    labels = FinalLabel.objects.current().filter(item__in=among(candidates))
-    for pk, question, value, basis, version in labels.values_list("item", "question", "value", "basis", "version"):
+def _read_labels(questions: Collection[str], text: str) -> tuple[dict[str, str], dict[str, str], dict[str, int]]:
+    labels, bases, versions = {}, {}, {}
+    for question, value, basis, version in orjson.loads(text):
         if question in questions:
-            candidate = candidates[pk]
-            candidate.labels[question] = value
-            candidate.bases[question] = basis
-            candidate.label_versions[question] = version
+            labels[question], bases[question], versions[question] = value, basis, version
+    return labels, bases, versions

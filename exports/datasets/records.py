@@ -19,6 +19,9 @@ from rubrics.schema import AnswerValue, Question, Rubric
 from rubrics.schema.types import QuestionType, question_types
 from workspace.db import among
 
+# The standard reader, because `orjson` would round an integer beyond 64 bits.
+_read_exactly = json.JSONDecoder().raw_decode
+
 
 class RecordSelection(Selection[Record]):
     binds_sides = False
@@ -28,19 +31,23 @@ class RecordSelection(Selection[Record]):
         return rubric.questions_with_options
 
     def screen(self, candidates: list[Candidate]) -> None:
-        documents = map(as_text, ("flagged_categories", "text__sources"))
-        items = Item.objects.filter(pk__in=among(by_pk(candidates)))
-        rows = items.values_list(
-            "pk", "source_import", "occurred_at", "occurrences", "stratum", "weight", as_text("metadata"), *documents
-        )
-        self._details = {row[0]: row[1:] for row in raw_rows(rows)}
-        self._places = self._weights.places({pk: self._populations[row[0]] for pk, row in self._details.items()})
+        """No label rules an item out."""
+
+    def read(self, candidates: list[Candidate]) -> None:
+        found = by_pk(candidates)
+        texts = map(as_text, ("occurred_at", "metadata", "flagged_categories", "text__sources", "text__messages"))
+        items = Item.objects.filter(pk__in=among(found))
+        rows = raw_rows(items.values_list("pk", "source_import", "occurrences", "stratum", "weight", *texts))
+        self._details = {row[0]: row for row in rows}
+        for pk, row in self._details.items():
+            found[pk].take_messages(row[-1])
+        self._places = self._weights.places({pk: self._populations[row[1]] for pk, row in self._details.items()})
 
     def warnings(self) -> list[str]:
         return self._weights.warnings()
 
     def item_record(self, candidate: Candidate) -> ItemRecord:
-        source, time, occurrences, stratum, weight, metadata, flagged, sources = self._details[candidate.pk]
+        _, source, occurrences, stratum, weight, time, metadata, flagged, sources, _ = self._details[candidate.pk]
         place = self._places.get(candidate.pk)
         if place and place.weight:
             stratum, weight = stratum if weight else place.stratum, place.weight
@@ -54,8 +61,7 @@ class RecordSelection(Selection[Record]):
             "time": time and raw_time(time),
             "messages": candidate.messages,
             "judged_turn": candidate.judged_turn,
-            # The standard reader, because `orjson` would round an integer beyond 64 bits.
-            "metadata": self._masked(json.loads(metadata), candidate) if metadata != "{}" else {},
+            "metadata": self._masked(_read_exactly(metadata)[0], candidate),
             "sources": self._masked(orjson.loads(sources), candidate),
             "blocked": None if candidate.blocked is None else bool(candidate.blocked),
             "stage": candidate.stage,
@@ -103,10 +109,9 @@ class RecordSelection(Selection[Record]):
 
 class LabelsSelection(RecordSelection[LabelsRecord]):
     def screen(self, candidates: list[Candidate]) -> None:
-        super().screen(candidates)
         add_corrections(candidates)
         ids = among(by_pk(candidates))
-        self._scores = rows_by_item(Score.objects.filter(item__in=ids).values_list("item", "name", "value"))
+        self._scores = rows_by_item(raw_rows(Score.objects.filter(item__in=ids).values_list("item", "name", "value")))
         judged = ModelLabel.objects.filter(item__in=ids)
         self._model_labels = rows_by_item(judged.values_list("item", "judge", "version", "question", "value"))
 

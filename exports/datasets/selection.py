@@ -60,6 +60,10 @@ class Selection(ABC, Generic[Example]):
     def write(self, candidates: Iterator[Candidate]) -> None:
         """Writes the rows, and accounts for every candidate."""
 
+    def read(self, candidates: list[Candidate]) -> None:
+        """Gives them their messages."""
+        add_messages(candidates)
+
     def trim(self, candidate: Candidate) -> None:
         """Cuts the messages to those that may leave, or gives a reason why they will not do."""
 
@@ -79,7 +83,7 @@ class Selection(ABC, Generic[Example]):
         self.clearance.rename(batch)
         self.screen(remaining(batch))
         readable = remaining(batch)
-        add_messages(readable)
+        self.read(readable)
         for candidate in readable:
             self.trim(candidate)
         self.clearance.clear(readable)

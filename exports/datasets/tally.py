@@ -1,6 +1,6 @@
 """Accounts for every item: one line each in the export, and the counts for its manifest."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 
 from exports.datasets.reading import Candidate
@@ -16,9 +16,10 @@ class Tally:
     def __init__(self, folder: Folder, rubric: Rubric) -> None:
         self.rows = self.exported_items = self.masked_items = 0
         self.left_out: Counter[str] = Counter()
-        self.classes: Counter[str] = Counter()
-        self.categories: Counter[str] = Counter()
-        self.bases: Counter[str] = Counter()
+        # Not counters, which take three times as long to add one.
+        self.classes: dict[str, int] = defaultdict(int)
+        self.categories: dict[str, int] = defaultdict(int)
+        self.bases: dict[str, int] = defaultdict(int)
         self._kept = [(each.key, each.kind.takes_several) for each in rubric.questions_with_options]
         self._account = folder.json_lines(ACCOUNT)
         self._account.open()
@@ -29,6 +30,16 @@ class Tally:
         self.categories[category] += 1
         self.classes[kind] += 1
         return f"{file.name}:{file.rows}"
+
+    def last_rows(self, file: RowFile, category: str, kinds: Sequence[str]) -> list[str]:
+        """The same for several rows, given the kind of each."""
+        self.rows += len(kinds)
+        self.categories[category] += len(kinds)
+        places = []
+        for number, kind in enumerate(kinds, file.rows - len(kinds) + 1):
+            self.classes[kind] += 1
+            places.append(f"{file.name}:{number}")
+        return places
 
     def item(self, candidate: Candidate, places: Sequence[str]) -> None:
         line: dict[str, object] = {

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Mapping
 from functools import cache, lru_cache
+from itertools import chain
 from typing import NamedTuple
 
 from exports.datasets.reading import raw_rows
@@ -47,7 +48,7 @@ class SampleWeights:
         members = Item.objects.filter(scope.in_sample, pk__in=among(ids))
         if scope.keys == [EVERYTHING]:
             # Not a weight of 1, or a project that imports these items would take them for a finished sample.
-            return dict.fromkeys(members.values_list("pk", flat=True), Place())
+            return dict.fromkeys(chain.from_iterable(raw_rows(members.values_list("pk"))), Place())
         self._is_weighted = True
         unit = lru_cache(scope.unit)
         rows = raw_rows(members.values_list("pk", *scope.unit_columns.values()))

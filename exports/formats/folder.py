@@ -13,6 +13,7 @@ from workspace.text.csvsafe import safe_cell
 
 # JSON allows these inside strings, but `str.splitlines` and some editors take them for line ends.
 _LINE_BREAKS = [(char.encode(), json.dumps(char)[1:-1].encode()) for char in "\x85\u2028\u2029"]
+_SORTED_LINE = orjson.OPT_SORT_KEYS | orjson.OPT_APPEND_NEWLINE
 
 
 class FileEntry(TypedDict):
@@ -36,31 +37,39 @@ class RowFile:
             self._stream = self.path.open("wb", buffering=1 << 18)
         return self._stream
 
+    def write_rows(self, start: bytes, ends: list[bytes]) -> None:
+        """Rows that begin alike. Each end includes its line break."""
+        write = self.open().write
+        for end in ends:
+            write(start)
+            write(end)
+        self.rows += len(ends)
+
     def close(self) -> None:
         if self._stream:
             self._stream.close()
 
 
 class JsonLines(RowFile):
-    def write(self, row: Mapping[str, object]) -> None:
-        self.open().write(_json(row, sort_keys=False) + b"\n")
+    def write(self, row: Mapping[str, object], *, sort_keys: bool = False) -> None:
+        self.open().write(_json_line(row, sort_keys))
         self.rows += 1
 
     @staticmethod
     def part(fields: Mapping[str, object]) -> bytes:
         """Some of a row's fields. Keys are sorted, because PostgreSQL and SQLite give them in different orders."""
-        return _json(fields, sort_keys=True)[1:-1]
+        return _json_line(fields, sort_keys=True)[1:-2]
 
     def write_parts(self, *parts: bytes) -> None:
         self.open().write(b"{%b}\n" % b",".join(parts))
         self.rows += 1
 
 
-def _json(row: Mapping[str, object], *, sort_keys: bool) -> bytes:
+def _json_line(row: Mapping[str, object], sort_keys: bool) -> bytes:
     try:
-        text = orjson.dumps(row, option=orjson.OPT_SORT_KEYS if sort_keys else 0)
+        text = orjson.dumps(row, option=_SORTED_LINE if sort_keys else orjson.OPT_APPEND_NEWLINE)
     except TypeError:  # an integer beyond 64 bits, in imported metadata
-        text = json.dumps(row, sort_keys=sort_keys, separators=(",", ":")).encode()
+        text = json.dumps(row, sort_keys=sort_keys, separators=(",", ":")).encode() + b"\n"
     if not text.isascii():
         for raw, escaped in _LINE_BREAKS:
             text = text.replace(raw, escaped)
@@ -70,8 +79,8 @@ def _json(row: Mapping[str, object], *, sort_keys: bool) -> bytes:
 class Csv(RowFile):
     def __init__(self, root: Path, name: str) -> None:
         super().__init__(root, name)
-        # Most cells repeat one of the rows just before. The csv module would look at every character of each twice.
-        self._encode = lru_cache(maxsize=128, typed=True)(self._cell)
+        # For a run of cells that many rows have. Typed, because 1 and 1.0 are written differently.
+        self.common_part = lru_cache(maxsize=4096, typed=True)(lambda *cells: self.part(cells))
         self.has_guarded_text = False
 
     def write_header(self, names: Iterable[str]) -> None:
@@ -82,13 +91,14 @@ class Csv(RowFile):
         self.write_parts(self.part(cells))
 
     def part(self, cells: Iterable[str | float | None]) -> bytes:
-        return b",".join(map(self._encode, cells))
+        return b",".join(map(self.cell, cells))
 
     def write_parts(self, *parts: bytes) -> None:
         self.open().write(b",".join(parts) + b"\r\n")
         self.rows += 1
 
-    def _cell(self, cell: str | float | None) -> bytes:
+    def cell(self, cell: str | float | None) -> bytes:
+        """The csv module would look at every character twice."""
         if (safe := safe_cell(cell)) is not cell:
             self.has_guarded_text = True
         text = "" if safe is None else str(safe)

@@ -5,7 +5,7 @@ from abc import abstractmethod
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
-from typing import ClassVar, Generic, TypedDict, TypeVar
+from typing import ClassVar, Generic, NamedTuple, TypedDict, TypeVar
 
 from exports.formats import chat
 from exports.formats.chat import Row
@@ -73,6 +73,16 @@ class Answers:
     not_counted: dict[str, str]
 
 
+class Rater(NamedTuple):
+    """The fields of a `RatingRecord` that many ratings share."""
+
+    reviewer: str
+    simulated: bool
+    round: str
+    rubric_version: int | None
+
+
+GivenRating = tuple[Rater, str, str, Answers]  # with its time and its note
 RatingRow = tuple[ItemRecord, RatingRecord, Answers]
 Record = TypeVar("Record", LabelsRecord, RatingRow)
 _ITEM_COLUMNS = ("id", "model", "run", "category", "side", "time", "prompt", "reply")
@@ -102,6 +112,24 @@ class RecordWriter(Writer[Record], Generic[Record]):
     def per_question(self, *prefixes: str) -> list[str]:
         return [f"{prefix}.{key}" for prefix in prefixes for key in self.questions]
 
+    def _item_cells(self, item: ItemRecord) -> bytes:
+        table, messages = self._table, item["messages"][: item["judged_turn"] + 1]
+        reply = messages.pop()["content"] if has_reply(messages, -1) else ""
+        origin = table.common_part(item["model"], item["run"], item["category"], item["side"])
+        time, prompt = (item["time"] or "").encode(), chat.as_prompt_text(messages)
+        return b",".join((table.cell(item["id"]), origin, time, table.cell(prompt), table.cell(reply)))
+
+    def _sampling_cells(self, item: ItemRecord) -> bytes:
+        return self._table.common_part(
+            item["population"],
+            item["occurrences"],
+            _FLAGS[item["in_sample"]],
+            item["stratum"],
+            item["weight"],
+            _FLAGS[item["blocked"]],
+            item["stage"],
+        )
+
 
 class LabelsWriter(RecordWriter[LabelsRecord]):
     name = "labels"
@@ -111,13 +139,13 @@ class LabelsWriter(RecordWriter[LabelsRecord]):
         return self.per_question("final", "basis", "rubric_versions")
 
     def write(self, example: LabelsRecord) -> RowFile:
-        labels = (
+        labels = self._table.common_part(
             *map(_answer_cell, map(example["final"].get, self.questions)),
             *map(example["basis"].get, self.questions),
             *map(example["rubric_versions"].get, self.questions),
         )
-        self._lines.write_parts(self._lines.part(example))
-        self._table.write((*_item_cells(example), *labels, *_sampling_cells(example)))
+        self._lines.write(example, sort_keys=True)
+        self._table.write_parts(self._item_cells(example), labels, self._sampling_cells(example))
         return self._lines
 
 
@@ -129,9 +157,9 @@ class RatingsWriter(RecordWriter[RatingRow]):
 
     def __init__(self, folder: Folder, questions: Sequence[str]) -> None:
         super().__init__(folder, questions)
-        self._item: ItemRecord | None = None
         self._answer_parts = lru_cache(maxsize=4096)(self._encode_answers)
-        self._who_cells = lru_cache(maxsize=4096)(self._table.part)
+        self._rater_parts = lru_cache(maxsize=4096)(self._encode_rater)
+        self._no_note = self._encode_note("")
 
     def columns(self) -> Iterable[str]:
         answers = self.per_question("answers", "merged_answers", "not_counted")
@@ -139,34 +167,33 @@ class RatingsWriter(RecordWriter[RatingRow]):
 
     def write(self, example: RatingRow) -> RowFile:
         item, rating, answers = example
-        lines, table = self._lines, self._table
-        if item is not self._item:
-            self._item = item
-            self._item_parts = lines.part(item), table.part(_item_cells(item)), table.part(_sampling_cells(item))
-        item_fields, item_cells, sampling_cells = self._item_parts
-        answer_fields, answer_cells = self._answer_parts(answers)
-        who = self._who_cells((rating["reviewer"], rating["round"], rating["rubric_version"]))
-        note = table.part([rating["note"]]) if rating["note"] else b""
-        lines.write_parts(item_fields, lines.part(rating), answer_fields)
-        table.write_parts(item_cells, who, rating["rated_at"].encode(), note, answer_cells, sampling_cells)
-        return lines
+        rater = Rater(rating["reviewer"], rating["simulated"], rating["round"], rating["rubric_version"])
+        return self.write_item(item, [(rater, rating["rated_at"], rating["note"], answers)])
+
+    def write_item(self, item: ItemRecord, ratings: Iterable[GivenRating]) -> RowFile:
+        """A row for each rating."""
+        lines, rows, sampling_cells = [], [], self._sampling_cells(item)
+        for rater, rated_at, note, answers in ratings:
+            rater_fields, rater_cells = self._rater_parts(rater)
+            note_field, note_cell = self._encode_note(note) if note else self._no_note
+            answer_fields, answer_cells = self._answer_parts(answers)
+            time = rated_at.encode()  # which has nothing to escape
+            lines.append(b',%b,"rated_at":"%b",%b,%b}\n' % (note_field, time, rater_fields, answer_fields))
+            rows.append(b",%b,%b,%b,%b,%b\r\n" % (rater_cells, time, note_cell, answer_cells, sampling_cells))
+        self._lines.write_rows(b"{" + self._lines.part(item), lines)
+        self._table.write_rows(self._item_cells(item), rows)
+        return self._lines
+
+    def _encode_rater(self, rater: Rater) -> tuple[bytes, bytes]:
+        return self._lines.part(rater._asdict()), self._table.part((rater.reviewer, rater.round, rater.rubric_version))
+
+    def _encode_note(self, note: str) -> tuple[bytes, bytes]:
+        return self._lines.part({"note": note}), self._table.cell(note)
 
     def _encode_answers(self, given: Answers) -> tuple[bytes, bytes]:
         groups = given.answers, given.merged_answers, given.not_counted
         cells = (_answer_cell(group.get(key)) for group in groups for key in self.questions)
         return self._lines.part(vars(given)), self._table.part(cells)
-
-
-def _item_cells(item: ItemRecord) -> tuple[Cell, ...]:
-    messages = item["messages"][: item["judged_turn"] + 1]
-    reply = messages.pop()["content"] if has_reply(messages, -1) else ""
-    prompt = chat.as_prompt_text(messages)
-    return item["id"], item["model"], item["run"], item["category"], item["side"], item["time"], prompt, reply
-
-
-def _sampling_cells(item: ItemRecord) -> tuple[Cell, ...]:
-    sample = _FLAGS[item["in_sample"]], item["stratum"], item["weight"]
-    return item["population"], item["occurrences"], *sample, _FLAGS[item["blocked"]], item["stage"]
 
 
 def _answer_cell(answer: AnswerValue | None) -> Cell:
