@@ -125,7 +125,8 @@ class Clearance:
 
     @cached_property
     def _outvoted(self) -> set[int]:
-        return outvoted_requests(self._evidence, self._use.request) if self._use.request else set()
+        request = self._use.request
+        return outvoted_requests(self._guard.project, self._evidence, request) if request else set()
 
 
 def _forms(candidate: Candidate, turn: int) -> list[Copy]:

@@ -20,6 +20,7 @@ from labeling.models import FinalLabel, Item
 from rubrics.schema import Question
 from rubrics.schema.types.compare import BOTH_BAD, A, B, taken_together
 from workspace.db import among, batched, raw_rows
+from workspace.models import Project
 
 ANY = ""
 # Given an item's labels: the verdicts on its request under which its reply is wrong, or `ANY`.
@@ -80,13 +81,14 @@ class Doubts:
         return {reason for under, reason in rows if ANY in (under, verdict) or under == verdict}
 
 
-def outvoted_requests(items: QuerySet[Item], request: Question) -> set[int]:
+def outvoted_requests(project: Project, items: QuerySet[Item], request: Question) -> set[int]:
     """Items whose conversation is to be allowed by one copy and declined by another. An adjudicator's word stands."""
     items = items.filter(erased_at=None, is_broken=False)
     labels = FinalLabel.objects.current().filter(question=request.key)
+    ours = labels.filter(project=project)  # which an index answers alone
     means = {key: verdict for verdict in ("allow", "decline") for key in request.keys_meaning(verdict)}
     allowed, declined = (
-        items.filter(pk__in=labels.filter(value__in=request.keys_meaning(verdict)).values("item")).values("prompt_hash")
+        items.filter(pk__in=ours.filter(value__in=request.keys_meaning(verdict)).values("item")).values("prompt_hash")
         for verdict in ("allow", "decline")
     )
     copies: dict[str, list[tuple[int, str, str]]] = defaultdict(list)
