@@ -101,7 +101,7 @@ def read_candidates(
     labels = Case(When(reason="", then=final_rows), default=Value("[]"), output_field=TextField())
     read_labels = lru_cache(REMEMBERED)(partial(_read_labels, questions))
     for batch in batched(db.raw_rows(rows.values_list(*_COLUMNS, "reason", "group", labels, "is_pair"), BATCH), BATCH):
-        yield [Candidate(*row[:-2], *read_labels(row[-2]), is_pair=row[-1]) for row in batch]
+        yield [Candidate(*(row[:-2] + read_labels(row[-2])), is_pair=row[-1]) for row in batch]
 
 
 class Conversation(NamedTuple):
