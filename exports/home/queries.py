@@ -2,7 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from datetime import datetime
 from urllib.parse import urlencode
 
@@ -82,17 +82,17 @@ class Step:
 
 def project_status(project: Project, viewer: User | None = None) -> Status:
     version = current_version(project)
-    by_category: dict[str, dict[str, int]] = defaultdict(lambda: dict.fromkeys(Item.State.values, 0))
-    totals = Counter(dict.fromkeys(Item.State.values, 0))
+    no_items = dict.fromkeys(Item.State.values, 0)
+    by_category: dict[str, dict[str, int]] = defaultdict(no_items.copy)
+    totals = Counter(no_items)
     # Grouped in the order of the index that covers it.
     counts = Item.objects.of(project).values_list("state", "category").annotate(count=Count("*"))
     for state, category, count in counts:
         by_category[category][state] = count
         totals[state] += count
     verdicts = category_verdicts(project, viewer=viewer)
-    rows = [_row(name, states, version.rubric.questions, verdicts) for name, states in by_category.items()]
     offered = _offered(project, totals)
-    rows = [replace(row, work_left=row.states | {key: each[row.name] for key, each in offered.items()}) for row in rows]
+    rows = [_row(name, states, offered, version.rubric.questions, verdicts) for name, states in by_category.items()]
     return Status(
         rubric_version=version.number or 0,
         states=dict(totals),
@@ -107,7 +107,14 @@ def project_status(project: Project, viewer: User | None = None) -> Status:
     )
 
 
-def _row(name: str, states: dict[str, int], questions: tuple[Question, ...], verdicts: Verdicts) -> CategoryRow:
+def _row(
+    name: str,
+    states: dict[str, int],
+    offered: dict[str, Counter[str]],
+    questions: tuple[Question, ...],
+    verdicts: Verdicts,
+) -> CategoryRow:
+    work_left = states | {state: each.get(name, 0) for state, each in offered.items()}
     found = [(q, cell) for q in questions if (cell := verdicts.cells.get(q.key, {}).get(name))]
     # After a change of meaning a category is still held back, although nothing has been rated under the new one.
     untested = {q.key for q in questions if (q.key, name) in verdicts.untested}
@@ -115,11 +122,10 @@ def _row(name: str, states: dict[str, int], questions: tuple[Question, ...], ver
     # A question that is rarely asked must not hide the verdict on the others, nor they one that has lost its verdict.
     judged = [(q, cell) for q, cell in cells if cell.verdict != "too_few" or q.key in untested] or cells
     if not judged:
-        return CategoryRow(name, states, None, None)
+        return CategoryRow(name, states, None, None, work_left=work_left)
     question, worst = min(judged, key=lambda pair: worst_first(pair[1]))
-    return CategoryRow(
-        name, states, question, worst, (question.key, name) in verdicts.uncleared, question.key in untested
-    )
+    is_uncleared = (question.key, name) in verdicts.uncleared
+    return CategoryRow(name, states, question, worst, is_uncleared, question.key in untested, work_left)
 
 
 def next_steps(project: Project, status: Status) -> list[Step]:

@@ -21,7 +21,7 @@ from workspace.models import Project
 LEAST_REST = timedelta(minutes=5)
 # It rests this many times as long as the figures took, so steady reviewing does not keep a core counting.
 REST_FACTOR = 9
-FIGURES_RENEWED = 2 + len(REPORTS)
+FIGURES_RENEWED = 3 + len(REPORTS)
 
 
 def renew_ahead() -> None:
@@ -44,8 +44,10 @@ def _ask(project: Project) -> None:
     actor = command_line_actor()
     with leaving_to_jobs():
         category_verdicts(project, viewer=actor)
-    with leaving_to_jobs():
-        agreement_figures(project, Scope(), viewer=actor)
+    # The agreement page needs both, which differ where the rubric names its own breakdown.
+    for scope in (Scope(), Scope(by="category")):
+        with leaving_to_jobs():
+            agreement_figures(project, scope, viewer=actor)
     for kind in REPORTS:
         with leaving_to_jobs(), suppress(InputError):
             get_report(actor, project, kind, parse_options({}), allow_stale=True)

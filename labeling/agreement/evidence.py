@@ -11,8 +11,8 @@ from django.db.models.functions import Coalesce
 from django.db.models.sql.compiler import SQLCompiler
 
 from labeling.helpers.values import chosen
-from labeling.models import Answer, Round
-from labeling.models.items import hidden_imports
+from labeling.models import Answer
+from labeling.models.rounds import visible_rounds
 from labeling.settlement.merging import mapped
 from labeling.stats.alpha import Level
 from labeling.stats.patterns import Flags, Ints
@@ -83,12 +83,21 @@ def counted_answers(project: Project, question: str) -> QuerySet[Answer]:
     return Answer.objects.filter(project=project, question=question, standing=Answer.Standing.COUNTED)
 
 
-def read_answers(project: Project, answers: QuerySet[Answer], *, merges: Merges | None = None) -> Answers:
-    """Reads them after every later merge of options, or else after these `merges` alone."""
-    hidden = Round.objects.filter(project=project, source_import__in=hidden_imports(project))
+def visible_round_ids(project: Project) -> set[int]:
+    return set(visible_rounds(project).values_list("pk", flat=True))
+
+
+def read_answers(
+    project: Project, answers: QuerySet[Answer], *, merges: Merges | None = None, visible: set[int] | None = None
+) -> Answers:
+    """Reads them after every later merge of options, or else after these `merges` alone.
+
+    Whoever reads many questions can give the `visible_round_ids` as `visible`.
+    """
+    visible = visible_round_ids(project) if visible is None else visible
     seen = Coalesce("rating__version__number", "rating__version__trial__base__number") if merges else Value(0)
     groups = answers.values_list("round", "meaning", "reviewer", "mapped_value" if merges is None else "value", seen)
-    rows = list(groups.exclude(round__in=hidden).annotate(item_ids=IdList("item")).order_by())
+    rows = [row for row in groups.annotate(item_ids=IdList("item")).order_by() if row[0] in visible]
     for number, merged in sorted((merges or {}).items()):
         rows = [(*row[:3], mapped(row[3], merged), *row[4:]) if row[4] < number else row for row in rows]
     stored = {value: position for position, value in enumerate(sorted({row[3] for row in rows}))}

@@ -60,10 +60,13 @@ def work_out_figures(project: Project, scope: Scope) -> Figures:
             cells, earlier = cells_with_holds(reader, judge)
         else:
             cells = judge.by(groups) if groups else _by_round_or_version(reader, judge, by)
-        ordered = dict(sorted(cells.items(), key=lambda pair: worst_first(pair[1])))
-        questions[key] = QuestionFigures(judge.overall(), ordered, judge.options, earlier)
+        questions[key] = QuestionFigures(judge.overall(), worst_cells_first(cells), judge.options, earlier)
     picked = {key: found for key in questions if (found := agreement_on_picks(reader, scope, rubric.question(key)))}
     return Figures(by, questions, known_fields(project, rubric), picked, rounds_with_precedents(reader, scope))
+
+
+def worst_cells_first(cells: dict[str, Cell]) -> dict[str, Cell]:
+    return dict(sorted(cells.items(), key=lambda pair: worst_first(pair[1])))
 
 
 def cells_with_holds(reader: Reader, judge: Judge) -> tuple[dict[str, Cell], dict[str, Earlier]]:

@@ -8,6 +8,7 @@ from datetime import datetime
 from functools import partial
 from typing import Any
 
+from labeling.agreement.by_category import CategoryFigures, category_figures, work_out_category_figures
 from labeling.agreement.diagnosis import Diagnosis, work_out_diagnosis
 from labeling.agreement.figures import Figures, work_out_figures
 from labeling.agreement.scope import Scope
@@ -42,18 +43,15 @@ class Verdicts:
 
 
 def category_verdicts(project: Project, *, viewer: User | None = None) -> Verdicts:
-    figures = agreement_figures(project, Scope(by="category"), viewer=viewer)
-    questions = figures.value.questions
-    return Verdicts(
-        {key: each.overall for key, each in questions.items()},
-        {key: each.by for key, each in questions.items()},
-        figures.computed_at,
-        figures.is_stale,
-        frozenset(
-            (key, name) for key, each in questions.items() for name, was in each.earlier.items() if was.still_held
-        ),
-        frozenset((key, name) for key, each in questions.items() for name in each.untested),
-    )
+    renewal = _renewal(viewer, project, {"verdicts": True})
+    dated = cached(project, CategoryFigures, "verdicts", partial(work_out_category_figures, project), renewal)
+    return _verdicts(dated.value, dated)
+
+
+def verdicts_beside_figures(project: Project, *, viewer: User | None = None) -> Verdicts:
+    """The same, for whatever also shows `agreement_figures`: one count serves both, so they cannot differ."""
+    dated = agreement_figures(project, Scope(by="category"), viewer=viewer)
+    return _verdicts(category_figures(dated.value.questions), dated)
 
 
 def agreement_figures(project: Project, scope: Scope, *, viewer: User | None = None) -> Dated[Figures]:
@@ -79,6 +77,11 @@ def diagnose(
         by_category.by[group] if earlier and (earlier.still_held or earlier.change == "merge") else diagnosis.value.cell
     )
     return replace(diagnosis, value=replace(diagnosis.value, cell=cell, earlier=earlier))
+
+
+def _verdicts(figures: CategoryFigures, dated: Dated[Any]) -> Verdicts:
+    uncleared, untested = frozenset(figures.uncleared), frozenset(figures.untested)
+    return Verdicts(figures.overall, figures.cells, dated.computed_at, dated.is_stale, uncleared, untested)
 
 
 def _with_default_field(project: Project, scope: Scope) -> Scope:

@@ -5,7 +5,7 @@ from functools import cached_property
 
 from django.db.models import Q, QuerySet
 
-from labeling.agreement.evidence import Answers, Merges, counted_answers, read_answers
+from labeling.agreement.evidence import Answers, Merges, counted_answers, read_answers, visible_round_ids
 from labeling.agreement.groups import Groups, read_groups
 from labeling.agreement.judging import Judge
 from labeling.agreement.meanings import current_answers
@@ -63,12 +63,17 @@ class Reader:
     def _deciding(self) -> dict[str, ReviewerGroup]:
         return {} if self._of_everyone else deciding_groups(self.project)
 
+    @cached_property
+    def _visible_rounds(self) -> set[int]:
+        return visible_round_ids(self.project)
+
     def _counted(self, question: str) -> QuerySet[Answer]:
         answers, group = counted_answers(self.project, question), self._deciding.get(question)
         return answers.filter(reviewer__in=group.members.all()) if group else answers
 
     def _read(self, question: str, answers: QuerySet[Answer], *, merges: Merges | None = None) -> Answers:
-        found, rubric = read_answers(self.project, answers, merges=merges), self.versions[-1].rubric
+        found = read_answers(self.project, answers, merges=merges, visible=self._visible_rounds)
+        rubric = self.versions[-1].rubric
         if self.project.request_once and question in rubric.question_keys and not rubric.question(question).needs_reply:
             return each_request_once(found, answers)
         return found

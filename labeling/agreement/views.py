@@ -12,7 +12,7 @@ from labeling.agreement.figures import Figures, QuestionFigures, scope_of_group
 from labeling.agreement.groups import RATING_FIELDS
 from labeling.agreement.holds import Earlier
 from labeling.agreement.people import FEWEST_ITEMS, figures_for, reviewer_names
-from labeling.agreement.queries import agreement_figures, category_verdicts, diagnose
+from labeling.agreement.queries import agreement_figures, diagnose, verdicts_beside_figures
 from labeling.agreement.scope import Reader, Scope
 from labeling.agreement.supply import supply_of
 from labeling.agreement.words import VERDICTS, field_name, group_names
@@ -61,7 +61,7 @@ def agreement(request: PageRequest, project: Project) -> HttpResponse:
         context |= _question_table(request, rubric, question, figures)
         context["tabs"] = [(rubric.question(key), verdict) for key, (_, verdict) in tabs.items()]
     if scope.is_current:
-        held_back = category_verdicts(project, viewer=request.user).held_back
+        held_back = verdicts_beside_figures(project, viewer=request.user).held_back
         context["held_back"] = [
             (category, rubric.question(key), _diagnosis_url(project, key, by="category", group=category))
             for key, categories in held_back.items()

@@ -1,7 +1,7 @@
 """Every agreement figure for one question on one set of items, with its verdict and the reasons in words."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import lru_cache
 
 import numpy as np
@@ -33,7 +33,7 @@ class Cell:
     disputed_ci: Interval | None
     verdict: Verdict
     note: str
-    undefined: dict[str, str]
+    undefined: dict[str, str] = field(hash=False)
     # For a `multi` question, the option that these figures describe.
     option: str | None = None
 
@@ -93,6 +93,7 @@ def _measure(counts: bytes, weights: bytes, labels: int, level: Level) -> tuple[
     return evidence, cell
 
 
+@lru_cache(maxsize=REMEMBERED_CELLS)
 def _judged(measured: Cell, verdict: Verdict, thresholds: Thresholds) -> Cell:
     cell = replace(measured, verdict=verdict)
     undefined = {figure: _why_undefined(cell, figure) for figure in FIGURES if getattr(cell, figure) is None}

@@ -85,5 +85,8 @@ def distinct_rows(rows: Ints) -> tuple[Ints, Ints]:
         if (int(keys.max(initial=0)) + 1) * base >= 2**62:
             keys = np.unique(keys, return_inverse=True)[1]
         keys = keys * base + column
-    _, first, positions = np.unique(keys, return_index=True, return_inverse=True)
-    return rows[first], positions
+    distinct, positions = np.unique(keys, return_inverse=True)
+    # Any row stands for its equals. Asking NumPy for the first would take a stable sort, which is slower.
+    examples = np.empty(len(distinct), dtype=np.int64)
+    examples[positions] = np.arange(len(rows))
+    return rows[examples], positions

@@ -51,6 +51,6 @@ class Command(BaseDoublereadCommand):
             figures = queries.agreement_figures(project, scope).value
             document = documents.figures_document(self.actor, project, figures)
             self.emit(document, "" if self.wants_json else terminal.figures_text(figures))
-        if options["check"] and (held_back := queries.category_verdicts(project).held_back):
+        if options["check"] and (held_back := queries.verdicts_beside_figures(project).held_back):
             names = "; ".join(f"{key}: {', '.join(sorted(categories))}" for key, categories in held_back.items())
             raise CheckFailedError(f"Held back until the rubric is revised. {names}.")

@@ -4,7 +4,7 @@ import pytest
 from django.utils import timezone
 
 from exports.reports.tasks import renew_figures_ahead
-from tests.labeling.agreement.building import AGREEING, DIVIDED, add_ratings
+from tests.labeling.agreement.building import AGREEING, DIVIDED, add_ratings, add_version
 from workspace.jobs.actions import reserve_job
 from workspace.models import WorkerBeat
 
@@ -36,8 +36,15 @@ def large(monkeypatch):
 
 
 def test_the_first_view_of_a_large_project_finds_its_figures_ready(work, large, lead, client_for):
-    assert work() == 5
+    assert work() == 6
     assert [client_for(lead).get(page).status_code for page in PAGES] == [200] * 3
+
+
+def test_the_agreement_page_is_ready_where_the_rubric_has_its_own_breakdown(project, work, large, lead, client_for):
+    version = add_version(project)
+    project.rubric_versions.filter(pk=version.pk).update(content=version.content | {"breakdown": "reply"})
+    work()
+    assert client_for(lead).get(PAGES[1]).status_code == 200
 
 
 def test_figures_are_renewed_after_new_ratings_and_a_rest(project, work, large, lead, client_for):
@@ -46,7 +53,7 @@ def test_figures_are_renewed_after_new_ratings_and_a_rest(project, work, large, 
     assert work() == 0
 
     project.jobs.update(finished_at=timezone.now() - timedelta(hours=1))
-    assert work() == 5
+    assert work() == 6
     assert not any("being counted" in client_for(lead).get(page).text for page in PAGES)
 
     project.jobs.update(finished_at=timezone.now() - timedelta(hours=1))
