@@ -4,13 +4,12 @@ import json
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import orjson
 
 from exports.datasets.reading import Candidate, add_corrections, as_text, by_pk, raw_rows, raw_time, rows_by_item
 from exports.datasets.selection import Selection
-from exports.datasets.weights import SampleWeights
 from exports.formats.records import ItemRecord, LabelsRecord, ModelLabelRecord, Record
 from labeling.models import Item, ModelLabel, Score
 from labeling.personal_data import mask_json
@@ -18,6 +17,9 @@ from rubrics.models import RubricVersion
 from rubrics.schema import AnswerValue, Question, Rubric
 from rubrics.schema.types import QuestionType, question_types
 from workspace.db import among
+
+if TYPE_CHECKING:
+    from exports.datasets.weights import SampleWeights
 
 # The standard reader, because `orjson` would round an integer beyond 64 bits.
 _read_exactly = json.JSONDecoder().raw_decode
@@ -95,7 +97,10 @@ class RecordSelection(Selection[Record]):
         return {pk: defaultdict(QuestionType, kinds) for pk, kinds in asked.items()}
 
     @cached_property
-    def _weights(self) -> SampleWeights:
+    def _weights(self) -> "SampleWeights":
+        # It loads the reports, which no other format needs.
+        from exports.datasets.weights import SampleWeights
+
         return SampleWeights(self.context.project)
 
     @cached_property

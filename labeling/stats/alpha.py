@@ -40,7 +40,7 @@ def alpha_interval(patterns: Patterns, level: Level) -> Interval | None:
     return interval_around(estimate, resampled_alphas(paired, level, np.random.default_rng(SEED)))
 
 
-def resampled_alphas(patterns: Patterns, level: Level, random: np.random.Generator) -> Floats:
+def resampled_alphas(patterns: Patterns, level: Level, random: "np.random.Generator") -> Floats:
     """Alpha under each random reweighting of the items. The paired ratings must hold two labels or more.
 
     Weighting every item at random is one Dirichlet draw over their patterns, whatever the number of items.
