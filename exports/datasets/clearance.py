@@ -74,8 +74,8 @@ class Clearance:
             hashes = (each for candidate in training for each in (candidate.prompt_hash, candidate.exported_hash))
             doubted = self._doubts.doubted_prompts(hashes)
             for candidate in training:
-                is_doubted = candidate.prompt_hash in doubted or candidate.exported_hash in doubted
-                candidate.reason = self._against(candidate, self._doubts, is_doubted=is_doubted)
+                on_prompt = {*doubted.get(candidate.prompt_hash, ()), *doubted.get(candidate.exported_hash, ())}
+                candidate.reason = self._against(candidate, self._doubts, on_prompt)
 
     def against_ranking(self, pair: Pair) -> str:
         """Why a row may not teach that one of these replies is better than the other, if so."""
@@ -97,24 +97,25 @@ class Clearance:
         others = [*self._guard.warnings(), *(self._near_copies.warnings() if self._near_copies else ())]
         return [*(f"{words}: {count:,}." for words, count in counts.items() if count), *others]
 
-    def _against(self, candidate: Candidate, doubts: Doubts, *, is_doubted: bool) -> str:
+    def _against(self, candidate: Candidate, doubts: Doubts, on_prompt: set[str]) -> str:
+        """`on_prompt` are the reasons against any reply to its prompt. Most replies then need no hashing."""
         if candidate.pk in self._outvoted:
             return "conflicting_labels"
         if candidate.correction and candidate.state == Item.State.DISPUTED:
             return "disputed"
         turn = candidate.judged_turn
-        if is_doubted and candidate.ranked_turns:
+        if on_prompt and candidate.ranked_turns:
             better, worse = (doubts.against(_forms(candidate, n), candidate.verdict) for n in candidate.ranked_turns)
             if reasons := better | (worse - {"conflicting_labels"}):
                 return min(reasons, key=_MOST_TELLING_FIRST.index)
-        if is_doubted and candidate.has_reply and len(candidate.messages) > turn:
-            reasons = doubts.against(_forms(candidate, turn), candidate.verdict)
-            # A wrong reply may still leave as an example of what not to say.
-            reasons -= set() if candidate.right else {"conflicting_labels"}
+        # A wrong reply may still leave as an example of what not to say.
+        harmless = set() if candidate.right else {"conflicting_labels"}
+        if on_prompt - harmless and candidate.has_reply and len(candidate.messages) > turn:
+            reasons = doubts.against(_forms(candidate, turn), candidate.verdict) - harmless
             if reasons:
                 candidate.contested = "conflicting_labels" in reasons
                 return min(reasons, key=_MOST_TELLING_FIRST.index)
-        if is_doubted and candidate.correction and doubts.against(_corrected_forms(candidate), candidate.verdict):
+        if on_prompt and candidate.correction and doubts.against(_corrected_forms(candidate), candidate.verdict):
             candidate.correction = None
             self._refused_corrections += 1
         if self._use.learns_earlier_replies:

@@ -7,14 +7,14 @@ import json
 import sqlite3
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
-from functools import cache
+from functools import lru_cache
 from itertools import chain, groupby
 from operator import itemgetter
 
 from django.db.models import Q, QuerySet
 
 from exports.datasets.masking import Masker
-from exports.datasets.reading import Conversation, read_conversations
+from exports.datasets.reading import REMEMBERED, Conversation, final_labels, read_conversations
 from labeling.messages import Message, has_reply, is_pair, prompt_hash, reply_hash, text_hash
 from labeling.models import FinalLabel, Item
 from rubrics.schema import Question
@@ -69,10 +69,13 @@ class Doubts:
         query = "SELECT 1 FROM not_better WHERE prompt = ? AND reply = ? AND other = ?"
         return self._scratch.execute(query, (*reply, other[1])).fetchone() is not None
 
-    def doubted_prompts(self, prompts: Iterable[str]) -> set[str]:
-        """Those with some reply in doubt."""
-        query = "SELECT DISTINCT prompt FROM doubts WHERE prompt IN (SELECT value FROM json_each(?))"
-        return {row[0] for row in self._scratch.execute(query, [json.dumps(list(prompts))])}
+    def doubted_prompts(self, prompts: Iterable[str]) -> dict[str, list[str]]:
+        """Those with some reply in doubt, each with the reasons."""
+        query = "SELECT DISTINCT prompt, reason FROM doubts WHERE prompt IN (SELECT value FROM json_each(?))"
+        reasons: dict[str, list[str]] = {}
+        for prompt, reason in self._scratch.execute(query, [json.dumps(list(prompts))]):
+            reasons.setdefault(prompt, []).append(reason)
+        return reasons
 
     def against(self, copies: Iterable[Copy], verdict: str = ANY) -> set[str]:
         """The reasons to keep a reply out, given in each of its forms."""
@@ -114,13 +117,12 @@ def _conversations(items: QuerySet[Item]) -> Iterator[tuple[int, str]]:
 
 
 def _wrong(items: QuerySet[Item], wrong_for: WrongFor) -> Iterator[tuple[int, str, str]]:
-    @cache
-    def judged(labels: tuple[tuple[str, str], ...]) -> Collection[str]:
-        return wrong_for(dict(labels))
+    @lru_cache(REMEMBERED)
+    def judged(labels: str) -> Collection[str]:
+        return wrong_for(dict(json.loads(labels)))
 
-    labels = FinalLabel.objects.current().filter(item__in=items.values("pk")).order_by("item")
-    for pk, rows in groupby(raw_rows(labels.values_list("item", "question", "value")), itemgetter(0)):
-        for verdict in judged(tuple(row[1:] for row in rows)):
+    for pk, labels in raw_rows(items.values_list("pk", final_labels("question", "value"))):
+        for verdict in judged(labels):
             yield pk, verdict, "conflicting_labels"
 
 

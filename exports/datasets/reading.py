@@ -87,6 +87,11 @@ class JsonRows(Func):
         return self.as_sql(compiler, connection, template=template)
 
 
+def final_labels(*columns: str) -> Subquery:
+    """An item's current ones, as `JsonRows`."""
+    return Subquery(FinalLabel.objects.current().filter(item=OuterRef("pk")).values(rows=JsonRows(*columns)))
+
+
 def read_candidates(
     items: QuerySet[Item], wanted: Q, questions: Collection[str], *, by_prompt: bool
 ) -> Iterator[list[Candidate]]:
@@ -96,9 +101,8 @@ def read_candidates(
         reason=Case(When(erased_at__isnull=False, then=Value("erased")), default=unwanted),
         group=Coalesce(F("case_result__case__item__prompt_hash"), F("prompt_hash")) if by_prompt else Value(""),
     ).order_by(*["group"] * by_prompt, "pk")
-    final = FinalLabel.objects.current().filter(item=OuterRef("pk"))
-    final_rows = Subquery(final.values(rows=JsonRows("question", "value", "basis", "version")))
-    labels = Case(When(reason="", then=final_rows), default=Value("[]"), output_field=TextField())
+    final = final_labels("question", "value", "basis", "version")
+    labels = Case(When(reason="", then=final), default=Value("[]"), output_field=TextField())
     read_labels = lru_cache(REMEMBERED)(partial(_read_labels, questions))
     for batch in batched(db.raw_rows(rows.values_list(*_COLUMNS, "reason", "group", labels, "is_pair"), BATCH), BATCH):
         yield [Candidate(*(row[:-2] + read_labels(row[-2])), is_pair=row[-1]) for row in batch]

@@ -23,16 +23,19 @@ def well_formed(messages: Sequence[Message]) -> list[Message]:
     The last message is joined to nothing, since it alone may have been judged.
     """
     turns: list[Message] = []
+    has_calls = False
     for at, message in enumerate(messages):
         turn = message.copy()
         if calls := turn.get("tool_calls"):
             turn["tool_calls"] = [_with_id(call, at, number) for number, call in enumerate(calls)]
+            has_calls = True
         if turns and turn["role"] == turns[-1]["role"] == "assistant" and at < len(messages) - 1:
             before = turns.pop()
             turn["content"] = "\n\n".join(filter(None, [before["content"], turn["content"]]))
             turn["tool_calls"] = [*before.get("tool_calls", ()), *turn.get("tool_calls", ())]
         turns.append(turn)
-    _tie_results(turns)
+    if has_calls:
+        _tie_results(turns)
     return turns
 
 
