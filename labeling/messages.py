@@ -7,6 +7,8 @@ from typing import Literal, NotRequired, TypedDict
 
 Role = Literal["system", "developer", "user", "assistant", "tool"]
 
+_PLAIN_ASCII = bytes(32 if chr(code).isspace() else code for code in range(256)).lower()
+
 
 class ToolCall(TypedDict):
     id: str
@@ -74,7 +76,11 @@ def text_hash(text: str) -> str:
 
 
 def plain_text(text: str) -> str:
-    return " ".join(unicodedata.normalize("NFKC", text).casefold().split())
+    if not text.isascii():
+        return " ".join(unicodedata.normalize("NFKC", text).casefold().split())
+    # The same, without making a string of every word.
+    stretches = text.encode().translate(_PLAIN_ASCII).split(b"  ")
+    return b" ".join(filter(None, map(bytes.strip, stretches))).decode()
 
 
 def stable_fraction(text: str, purpose: str) -> float:

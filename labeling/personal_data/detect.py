@@ -71,8 +71,11 @@ def _emails(text: str) -> Iterator[Span]:
 
 def _may_hold_a_number(text: str) -> bool:
     """Rules out most text many times faster than a pattern can."""
-    outline = text.encode(errors="replace").translate(_OUTLINE, _DROPPED)
-    return b"0" in outline and (b"0000" in outline or (b"00" in outline and any(w in outline for w in _LABELS)))
+    outline = text.encode(errors="replace").translate(_OUTLINE)
+    if b"0" not in outline:
+        return False
+    outline = outline.translate(None, _DROPPED)
+    return b"0000" in outline or (b"00" in outline and any(word in outline for word in _LABELS))
 
 
 def _announced_across_gaps(text: str) -> Iterator[Span]:
