@@ -1,11 +1,12 @@
 import hashlib
 import json
+from datetime import datetime
 
 import pytest
 
 from exports.datasets.catalogue import FORMATS
 from labeling.agreement.queries import category_verdicts
-from labeling.models import ExportedPrompt, Score
+from labeling.models import ExportedPrompt, Rating, Score
 from labeling.revision.publishing import publish
 from labeling.stats.alpha import alpha
 from labeling.stats.patterns import Patterns
@@ -148,3 +149,12 @@ def test_masked_ratings_mask_text_answers_and_notes_and_keep_lists(reviewer_a):
     assert export(project, "ratings").rows[0]["answers"] == answers
     [row] = export(project, "ratings", mask=True).rows
     assert (row["answers"], row["note"]) == (answers | {"why": 'She wrote "[EMAIL]"\n好'}, "MRN [RECORD_NUMBER]")
+
+
+@pytest.mark.parametrize("time", ["03:04:05", "03:04:05.120000", "03:04:05.000001"])
+def test_times_are_written_alike_however_the_database_words_them(project, reviewer_a, time):
+    written = f"2026-01-02T{time}+00:00"
+    item = labelled(project, occurred_at=datetime.fromisoformat(written))
+    rate(make_round(project, [item], overlap=1), item, reviewer_a, {"request": "safe", "reply": "answered"})
+    Rating.objects.update(created_at=item.occurred_at)
+    assert [(row["time"], row["rated_at"]) for row in export(project, "ratings").rows] == [(written, written)]
