@@ -1,9 +1,13 @@
 import re
 from collections.abc import Iterable, Iterator
-from functools import lru_cache
+from functools import cache, lru_cache
+from typing import TYPE_CHECKING
 
-from labeling.personal_data import measurements, phones, rules
+from labeling.personal_data import measurements, phones
 from labeling.personal_data.kinds import Mark, Span
+
+if TYPE_CHECKING:
+    from labeling.personal_data.rules import Rule
 
 # Scripts written without spaces have no word boundary to require.
 _SPACED_LETTER = r"[^\W_\u0e00-\u0eff\u3040-\u9fff\uac00-\ud7af]"
@@ -88,16 +92,21 @@ def _announced_across_gaps(text: str) -> Iterator[Span]:
 
 def _numbers(text: str, *, only_announced: bool = False) -> Iterator[Span]:
     for start, end, longest in _windows(text):
-        applicable: tuple[rules.Rule, ...] = rules.ANNOUNCED
-        if longest >= _SHORTEST_SHAPE and not only_announced:
-            applicable += (rules.ANNOUNCED_PHONE, *rules.SHAPES)
         lead_in = text[start : end - _REACH_AFTER].lower()
-        for rule in applicable:
+        for rule in _rules(with_shapes=longest >= _SHORTEST_SHAPE and not only_announced):
             if rule.label and not rule.label.search(lead_in):
                 continue
             for match in rule.pattern.finditer(text, start, end):
                 if span := _accepted(rule, text, *match.span("value")):
                     yield span
+
+
+@cache
+def _rules(*, with_shapes: bool) -> tuple["Rule", ...]:
+    # They are slow to compile, and many commands that import this module mask nothing.
+    from labeling.personal_data.rules import ANNOUNCED, ANNOUNCED_PHONE, SHAPES
+
+    return (*ANNOUNCED, ANNOUNCED_PHONE, *SHAPES) if with_shapes else ANNOUNCED
 
 
 def _windows(text: str) -> list[tuple[int, int, int]]:
@@ -115,7 +124,7 @@ def _windows(text: str) -> list[tuple[int, int, int]]:
     return windows
 
 
-def _accepted(rule: rules.Rule, text: str, start: int, end: int) -> Span | None:
+def _accepted(rule: "Rule", text: str, start: int, end: int) -> Span | None:
     before = text[max(start - _REACH_BEFORE, 0) : start]
     if measurements.CATALOGUE_BEFORE.search(before) or measurements.follows_a_quantity(before):
         return None
