@@ -52,7 +52,7 @@ class RatingsSelection(RecordSelection[RatingRow]):
         ratings, masker = self._ratings[candidate.pk], self.context.masker
         given: list[GivenRating] = []
         reviewers = []
-        in_several_rounds = len({rating[0] for rating in ratings}) > 1
+        in_several_rounds = len(self._rounds) > 1 and len({rating[0] for rating in ratings}) > 1
         first_rated: FirstRated = {}
         for round_id, reviewer, version, rated_at, note, stored in ratings:
             if masker.enabled:

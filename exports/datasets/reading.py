@@ -130,9 +130,9 @@ def raw_rows(rows: QuerySet[Any, Any]) -> Iterator[tuple[Any, ...]]:
 
 
 def raw_time(time: datetime | str) -> str:
-    """As `isoformat` would, several times faster. SQLite gives a time in UTC without saying so."""
-    moment = datetime.fromisoformat(time) if isinstance(time, str) else time
-    return orjson.dumps(moment, option=orjson.OPT_NAIVE_UTC)[1:-1].decode()
+    """As `isoformat` gives it. SQLite's text is nearly that, in UTC without saying so. PostgreSQL's drops zeros."""
+    text = str(time)
+    return datetime.fromisoformat(text).isoformat() if "+" in text else text.replace(" ", "T") + "+00:00"
 
 
 def remaining(candidates: Iterable[Candidate]) -> list[Candidate]:
