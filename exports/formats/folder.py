@@ -39,10 +39,7 @@ class RowFile:
 
     def write_rows(self, start: bytes, ends: list[bytes]) -> None:
         """Rows that begin alike. Each end includes its line break."""
-        write = self.open().write
-        for end in ends:
-            write(start)
-            write(end)
+        self.open().write(start.join([b"", *ends]))
         self.rows += len(ends)
 
     def close(self) -> None:
