@@ -25,12 +25,15 @@ class Tree:
     folder: Path
 
     def run(self, benchmark: str, *arguments: str) -> str:
+        command = [sys.executable, "-m", f"benchmarks.{benchmark}", *arguments]
+        return subprocess.check_output(command, cwd=self.folder, env=self.environment(), text=True)
+
+    def environment(self) -> dict[str, str]:
         """Each tree has its own data, since an upgrade cannot be undone."""
         environment = {name: value for name, value in os.environ.items() if name != "PYTHONDONTWRITEBYTECODE"}
         if home := environment.get("BENCHMARK_HOME"):
             environment["BENCHMARK_HOME"] = str(Path(home, self.name).resolve())
-        command = [sys.executable, "-m", f"benchmarks.{benchmark}", *arguments]
-        return subprocess.check_output(command, cwd=self.folder, env=environment, text=True)
+        return environment
 
 
 @contextmanager

@@ -40,7 +40,7 @@ def throughput(address: str, items: int, seconds: float) -> None:
     for way, kind in WAYS.items():
         team = [kind(address, seeded.project, user) for user in seeded.reviewers]
         started = time.monotonic()
-        times, errors = _together(team, 0, _stop_after(seconds))
+        times, errors = together(team, 0, stop_after(seconds))
         rate = len(times) / (time.monotonic() - started)
         print(f"{way}, {len(team)} reviewers with no pause: {rate:.0f} labels a second, {_faults(seeded, errors)}")
 
@@ -75,7 +75,7 @@ def during_import(address: str, items: int, seconds: float) -> None:
             command = [*COMMAND, "import", seeded.project.slug, str(path), "--json"]
             importing = pool.submit(subprocess.run, command, capture_output=True, check=True, timeout=3600)
             importing.add_done_callback(lambda _: finished.set())
-            times, errors = _together(team, 3, finished)
+            times, errors = together(team, 3, finished)
         added = json.loads(importing.result().stdout)["added"]
     print(
         f"{len(team)} reviewers at a label every 3 s, while {added:,} items were imported in "
@@ -89,7 +89,7 @@ def _interleaved(teams: Sequence[Sequence[Reviewer]]) -> list[list[float]]:
     return [list(times) for times in zip(*rows[WARM_UP:], strict=True)]
 
 
-def _together(team: Sequence[Reviewer], every: float, stop: threading.Event) -> tuple[list[float], list[str]]:
+def together(team: Sequence[Reviewer], every: float, stop: threading.Event) -> tuple[list[float], list[str]]:
     times, errors = [], []
 
     def work(reviewer: Reviewer) -> None:
@@ -107,7 +107,7 @@ def _together(team: Sequence[Reviewer], every: float, stop: threading.Event) -> 
     return times, errors
 
 
-def _stop_after(seconds: float) -> threading.Event:
+def stop_after(seconds: float) -> threading.Event:
     stop = threading.Event()
     threading.Timer(seconds, stop.set).start()
     return stop
