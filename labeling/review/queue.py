@@ -3,9 +3,10 @@
 import time
 from collections.abc import Sequence
 from datetime import datetime, timedelta
+from functools import cache
 from typing import NamedTuple
 
-from django.db import IntegrityError, transaction
+from django.db import IntegrityError, connection, transaction
 from django.db.models import F, OuterRef, QuerySet, Subquery
 from django.utils import timezone
 
@@ -14,12 +15,13 @@ from labeling.helpers.clock import changing_labels
 from labeling.models import Claim, Import, Rating, Round, RoundItem
 from labeling.models.rounds import back_of_the_line
 from labeling.review.ordering import Lane, Offer, rank
-from labeling.review.survey import is_kept_for_others, survey, survey_by_ids
+from labeling.review.survey import is_kept_for_others, still_on_offer, survey, survey_by_ids
 from labeling.rounds.picking import feed_for_a_reviewer
 from workspace.access import Permission, require
 from workspace.audit.actions import audit
+from workspace.db.planned import Given, Planned
 from workspace.db.prepared import Parameter, Prepared
-from workspace.db.writes import save_new, write
+from workspace.db.writes import save_new
 from workspace.errors import ConflictError
 from workspace.models import Project, User
 
@@ -78,13 +80,7 @@ def look_ahead(actor: User, project_id: int, claim_id: int, round_id: int | None
 def claim_following(actor: User, rated: Claim, outlook: Outlook) -> Claim | None:
     """A step of rating a claim, in its transaction. It tries once, and never waits."""
     seat = _lock_first_free(actor, outlook.ranked)
-    # The outlook is from before the rating, which bars the item wherever else it is gold.
-    if seat is None or seat.item_id == rated.round_item.item_id:
-        return None
-    # The rating may have waited its turn behind the very change that withdrew the item.
-    if seat.item.is_broken or seat.item.is_example or seat.item.erased_at:
-        return None
-    return _take(actor, rated.project, seat, outlook)
+    return _take(actor, rated.project, seat, outlook) if seat else None
 
 
 def expire_claims(project: Project) -> None:
@@ -123,12 +119,17 @@ def _lock_first_free(actor: User, ranked: Sequence[Offer]) -> RoundItem | None:
     return next(free, None)
 
 
-def _take(actor: User, project: Project, seat: RoundItem, outlook: Outlook) -> Claim:
+def _take(actor: User, project: Project, seat: RoundItem, outlook: Outlook) -> Claim | None:
+    """None if the item was barred since the survey: by the rating just given, or a change that we waited behind."""
     ranked, surveyed_at = outlook
     seat.taken += 1
     if seat.position < 1 and not seat.is_gold:
         seat.position = back_of_the_line()
-    write("UPDATE labeling_rounditem SET taken = %s, position = %s WHERE id = %s", seat.taken, seat.position, seat.pk)
+    asked = {"project": project.pk, "me": actor.pk, "round": seat.round_id, "seat": seat.pk}
+    with connection.cursor() as cursor:
+        _take_place(connection.vendor).execute(cursor, asked | {"taken": seat.taken, "position": seat.position})
+        if not cursor.rowcount:
+            return None
     if any(offer.lane == Lane.REVISITED and offer.seat_id == seat.pk for offer in ranked):
         seat.claims.filter(reviewer=actor, state=Claim.State.REVISITING).update(state=Claim.State.RELEASED)
     last_place = vars(seat)["last_place"]
@@ -147,6 +148,14 @@ def _take(actor: User, project: Project, seat: RoundItem, outlook: Outlook) -> C
     )
     save_new(claim)
     return claim
+
+
+@cache
+def _take_place(vendor: str) -> Planned:
+    update = f"""
+        UPDATE labeling_rounditem AS s SET taken = %(taken)s, position = %(position)s
+        WHERE s.id = %(seat)s AND {still_on_offer(vendor)}"""
+    return Planned(update, {name: Given(name) for name in ("project", "me", "round", "seat", "taken", "position")})
 
 
 @Prepared

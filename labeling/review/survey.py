@@ -138,6 +138,12 @@ def is_kept_for_others(reviewer: User, seat_id: int) -> bool:
         return bool(cursor.fetchone()[0])
 
 
+def still_on_offer(vendor: str) -> str:
+    """Whether the reviewer may have the item `s`, apart from the places for groups."""
+    barred = _barred(vendor, Lane.STARTED, places_are_kept=False)
+    return f"(SELECT count(*) FROM labeling_round r WHERE r.id = s.round_id AND {MY_ROUNDS} AND NOT ({barred})) > 0"
+
+
 def passed_by_me(states: str) -> str:
     # "+ 0" keeps the planner on the item's few claims, and off the reviewer's many.
     return f"""(

@@ -10,7 +10,7 @@ from weakref import WeakKeyDictionary
 from django.db import connection
 from django.db.backends.utils import CursorWrapper
 
-_TYPES = {bool: "boolean", int: "bigint", str: "text", datetime: "timestamptz"}
+_TYPES = {bool: "boolean", int: "bigint", float: "float8", str: "text", datetime: "timestamptz"}
 # The statements that each connection has prepared. None behind a pooler, where the next one may go to another server.
 _prepared: WeakKeyDictionary[Any, set[str] | None] = WeakKeyDictionary()
 

@@ -7,10 +7,11 @@ from django.db import connection, transaction
 from django.http import Http404
 from django.test.utils import CaptureQueriesContext
 
+from labeling.helpers.blindness import disclose_words
 from labeling.helpers.claims import release_claims
 from labeling.models import Claim, Item, Rating, RoundItem
 from labeling.review import actions
-from labeling.review.actions import skip, submit_and_go_on, submit_rating
+from labeling.review.actions import set_opt_outs, skip, submit_and_go_on, submit_rating
 from labeling.review.queue import claim_next, expire_claims, look_ahead
 from labeling.review.submissions import Submission
 from labeling.rounds.filling import add_to_round
@@ -132,6 +133,25 @@ def test_an_item_that_is_withdrawn_meanwhile_is_not_claimed(project, reviewer_a,
     meanwhile(lambda: Item.objects.exclude(pk=claim.round_item.item_id).update(**change))
 
     assert go_on(claim)[1] is None
+
+
+@pytest.mark.parametrize("change", ["seen", "opted out", "taken off", "skipped"])
+def test_an_item_that_is_barred_meanwhile_is_not_claimed(project, lead, reviewer_b, meanwhile, change):
+    other_round = make_round(project, [item := make_item(project, category="grief")])
+    run_out(old := claim_next(lead, project))
+    expire_claims(project)
+    claim = claim_next(lead, project, make_round(project, [make_item(project)]).pk)
+    changes = {
+        "seen": lambda: disclose_words(lead, item),
+        "opted out": lambda: set_opt_outs(lead, project, ["grief"]),
+        "taken off": lambda: other_round.reviewers.set([reviewer_b]),
+        "skipped": lambda: skip(lead, old.pk),
+    }
+    meanwhile(changes[change])
+
+    submitted, following = go_on(claim)
+
+    assert (submitted.created, following, claim_next(lead, project)) == (True, None, None)
 
 
 def test_another_persons_claim_does_not_exist(project, reviewer_a, reviewer_b):
