@@ -208,6 +208,7 @@ class FileImport:
         with writing(record):
             if current_version(self.project) != self.version and (self.staging.addition_count or self._linked):
                 raise InputError("A new rubric version was published while the file was being read. Import it again.")
+            self.labels.refuse_if_rules_changed()
             if Import.objects.filter(pk=record.pk, job__cancel_requested=True).exists():
                 raise JobStoppedError
             for batch in for_earlier_items:

@@ -20,9 +20,10 @@ from labeling.intake.rating_rows import RatingWriter
 from labeling.intake.staging import Addition
 from labeling.ledger.unseen import mark_rescored
 from labeling.models import Answer, FinalLabel, Holding, Import, Item, ModelLabel, Rating, Round, Score
-from labeling.settlement.actions import Outcomes, give_labels, settle, settle_new_items
+from labeling.settlement.actions import Outcomes, give_labels, settle, settle_new_items, settling_rules
 from rubrics.models import RubricVersion
 from workspace.db import among
+from workspace.errors import InputError
 
 
 class _Judged(NamedTuple):
@@ -65,6 +66,7 @@ class LabelWriter:
         self._is_own_export = is_own_export
         self._ratings = RatingWriter(source_import, version)
         self._outcomes: Outcomes = {}
+        self._rules: Hashable = None  # under which its hidden items were settled
 
     def count(self, additions: Mapping[int, list[Addition]]) -> None:
         """For a dry run. An item that is not stored yet has a negative key."""
@@ -84,9 +86,18 @@ class LabelWriter:
         self._counts.model_labels += len(changes.model_labels)
         self._counts.scores += len(changes.scores)
 
+    def refuse_if_rules_changed(self) -> None:
+        """The job that applies such a change passes over hidden items."""
+        if self._rules and self._rules != settling_rules(self._project):
+            raise InputError("The way that ratings settle was changed while the file was being read. Import it again.")
+
     def write(self, additions: Mapping[int, list[Addition]], *, are_new: bool = False) -> None:
         """Call inside `changing_labels`. Items that `are_new` came with this import, and have no labels yet."""
         changes, started = self._gather(additions), timezone.now()
+        self._project.refresh_from_db(fields=["accept_majority"])
+        if are_new and changes.ratings:
+            self._rules = self._rules or settling_rules(self._project)
+            self.refuse_if_rules_changed()
         rated = self._ratings.write(changes.ratings, are_new=are_new)
         self._counts.ratings += len(rated)
         self.metadata.add(changes.metadata)

@@ -75,6 +75,12 @@ def settle_new_items(
     _carry_out(project, version, plans, {pk: outcomes[kind][1] for pk, kind in kinds.items()})
 
 
+def settling_rules(project: Project) -> Hashable:
+    """What decides a label, besides the rubric and the votes, as it is stored now."""
+    rules = ("accept_majority", "deciding_groups__question", "deciding_groups__group__members")
+    return frozenset(Project.objects.filter(pk=project.pk).values_list(*rules))
+
+
 def _settle(project: Project, version: RubricVersion, item_ids: Collection[int]) -> set[int]:
     """Returns the items that take their labels on the request from these."""
     evidence, before = load_evidence(item_ids)
