@@ -2,11 +2,13 @@
 
 python -m benchmarks.shapes [SHAPE...] [--against COMMIT] [--turns 1] [--size N]
 
-Times are CPU seconds, so that a busy machine changes them little. With several turns, the least is shown.
+Times are CPU seconds, so that a busy machine changes them little. With several turns, medians are shown. The ratio is
+taken within each turn, since a shared machine can be half as fast again from one minute to the next.
 """
 
 import argparse
 import json
+from statistics import median
 
 from benchmarks.against import Tree, trees
 from benchmarks.shape import SHAPES
@@ -15,9 +17,10 @@ from benchmarks.shape import SHAPES
 def measure(both: list[Tree], shape: str, size: int, turns: int) -> None:
     runs = [[json.loads(tree.run("shape", shape, str(size))) for tree in both] for _ in range(turns)]
     for figure in runs[0][-1]:
-        least = [min(run[figure] for run in column) for column in zip(*runs, strict=True)]
-        ratio = f"{least[0] / least[1]:8.2f}×" if len(least) > 1 and least[1] else ""
-        cells = "".join(f"{each:12,.3f}" for each in least)
+        rows = [[each[figure] for each in run] for run in runs]
+        ratios = [row[0] / row[1] for row in rows if len(row) > 1 and row[1]]
+        ratio = f"{median(ratios):8.2f}×  ({min(ratios):.2f} to {max(ratios):.2f})" if ratios else ""
+        cells = "".join(f"{median(column):12,.3f}" for column in zip(*rows, strict=True))
         print(f"{shape:14}{size:>10,}  {figure:28}{cells}{ratio}", flush=True)
 
 
