@@ -11,11 +11,12 @@ if TYPE_CHECKING:
 
 # Scripts written without spaces have no word boundary to require.
 _SPACED_LETTER = r"[^\W_\u0e00-\u0eff\u3040-\u9fff\uac00-\ud7af]"
-_INSIDE_A_WORD = re.compile(f"(?<={_SPACED_LETTER}){_SPACED_LETTER}")
+# Patterns with it are slow to compile, so `re` does that when they are first used.
+_INSIDE_A_WORD = f"(?<={_SPACED_LETTER}){_SPACED_LETTER}"
 
 _WHEN = r"(?i:\d\d?(?:am|pm|l)|noon|night|bedtime)\."  # as in "5mg@8am.Repeat"
-_DOMAIN = re.compile(rf"@(?!{_WHEN})(?:(?:{_SPACED_LETTER}|-){{1,63}}\.){{1,8}}(?:(?!\d){_SPACED_LETTER}){{2,24}}")
-_MAILBOX_REVERSED = re.compile(rf"(?:{_SPACED_LETTER}|[._%+'-])*{_SPACED_LETTER}")
+_DOMAIN = rf"@(?!{_WHEN})(?:(?:{_SPACED_LETTER}|-){{1,63}}\.){{1,8}}(?:(?!\d){_SPACED_LETTER}){{2,24}}"
+_MAILBOX_REVERSED = rf"(?:{_SPACED_LETTER}|[._%+'-])*{_SPACED_LETTER}"
 
 # Every rule needs four digits close together, a day and a year around a month, or a Medicare number's mix. This picks
 # the few places where the rules are worth trying.
@@ -67,9 +68,9 @@ def find_marked(text: str, marks: Iterable[Mark]) -> list[Span]:
 
 
 def _emails(text: str) -> Iterator[Span]:
-    for domain in _DOMAIN.finditer(text):
+    for domain in re.finditer(_DOMAIN, text):
         # Read backwards from the "@", so that the text is not searched from every position.
-        if mailbox := _MAILBOX_REVERSED.match(text[max(domain.start() - 64, 0) : domain.start()][::-1]):
+        if mailbox := re.match(_MAILBOX_REVERSED, text[max(domain.start() - 64, 0) : domain.start()][::-1]):
             yield Span(domain.start() - mailbox.end(), domain.end(), "email")
 
 
@@ -142,7 +143,7 @@ def _accepted(rule: "Rule", text: str, start: int, end: int) -> Span | None:
 def _whole_words(text: str, mark: Mark) -> Iterator[Span]:
     pattern, position = _mark_pattern(mark.text), 0
     while match := pattern.search(text, position):
-        if _INSIDE_A_WORD.match(text, match.start()) or _INSIDE_A_WORD.match(text, match.end()):
+        if any(re.compile(_INSIDE_A_WORD).match(text, end) for end in match.span()):
             position = match.start() + 1
         else:
             position = match.end()
