@@ -37,19 +37,19 @@ LABELS = 300
 def start(projects: int) -> Figures:
     for number in range(projects):
         _call("project", "create", f"{SLUG}-{number}", "--rubric", "refusal")
-    return {"project list, s": min(_command("project", "list") for _ in range(5))}
+    return _command("project list", "project", "list")
 
 
 def plain_import(items: int) -> Figures:
     _create(2)
     with _file(chats(items, with_ratings=False)) as path:
-        return {"import, s": _command("import", SLUG, path)}
+        return _command("import", "import", SLUG, path)
 
 
 def rated_import(items: int) -> Figures:
     _create(2)
     with _file(_rated(items, questions=2)) as path:
-        return {"import, s": _command("import", SLUG, path)}
+        return _command("import", "import", SLUG, path)
 
 
 def wide_import(items: int) -> Figures:
@@ -115,12 +115,12 @@ def search(items: int) -> Figures:
 def export(items: int) -> Figures:
     from labeling.models import CachedFigures
 
-    slug, figures = seed_project(items).project.slug, {}
+    slug, figures = seed_project(items).project.slug, Figures()
     CachedFigures.objects.all().delete()
     for key in os.environ.get("BENCHMARK_FORMATS", "").split() or FORMATS:
         forget_exports(slug)
         with tempfile.TemporaryDirectory() as out:
-            figures[f"{key}, s"] = _command("export", slug, "--format", key, "--out", out)
+            figures |= _command(key, "export", slug, "--format", key, "--out", out)
     forget_exports(slug)
     return figures
 
@@ -255,12 +255,13 @@ def _call(*arguments: str) -> None:
     call_command(*arguments, stdout=io.StringIO(), stderr=io.StringIO())
 
 
-def _command(*arguments: str) -> float:
+def _command(name: str, *arguments: str) -> Figures:
     """From the start of its process to the end."""
     before = os.times()
     subprocess.run([*COMMAND, *arguments], capture_output=True, check=True)
     after = os.times()
-    return after.children_user + after.children_system - before.children_user - before.children_system
+    cpu = after.children_user + after.children_system - before.children_user - before.children_system
+    return {f"{name}, s": cpu, f"{name}, s of waiting": after.elapsed - before.elapsed}
 
 
 def _timed(work: Callable[..., object], *arguments: object) -> float:

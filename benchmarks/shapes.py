@@ -2,8 +2,8 @@
 
 python -m benchmarks.shapes [SHAPE...] [--against COMMIT] [--turns 1] [--size N]
 
-Times are CPU seconds, so that a busy machine changes them little. With several turns, medians are shown. The ratio is
-taken within each turn, since a shared machine can be half as fast again from one minute to the next.
+Times are CPU seconds, so that a busy machine changes them little, and commands also show the wait for them. With
+several turns, medians are shown. The ratio is taken within each turn, since a shared machine's speed drifts.
 """
 
 import argparse
