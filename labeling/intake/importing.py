@@ -98,11 +98,12 @@ class FileImport:
             for_earlier_items = self._additions()
         else:
             take_turn(record, lambda: self.progress(0, None, "Waiting for another import"))
-            self._write_items()
-            remember_file(record, self._path, self.staging.reading)
-            self._refuse_bad_records([])
-            self._count_repeats()
-            for_earlier_items = self._label_new_items()
+            with tuned_for_hidden_rows():
+                self._write_items()
+                remember_file(record, self._path, self.staging.reading)
+                self._refuse_bad_records([])
+                self._count_repeats()
+                for_earlier_items = self._label_new_items()
             self._linked = link_suite_results(record)
             self._commit(_first_of(for_earlier_items))
         for additions in for_earlier_items:
@@ -126,7 +127,7 @@ class FileImport:
         # After a bad record the rest is only read, to list every problem.
         ahead = ReadAhead([] if self._is_refused else batch for batch in self._batches())
         item_tables = GrowingTables(Item, ItemText, Score)
-        with errors_in(self.record.name, self.staging.problems.unit), ahead.running(), tuned_for_hidden_rows():
+        with errors_in(self.record.name, self.staging.problems.unit), ahead.running():
             while not ahead.is_finished:
                 self._report("Reading")
                 if batch := ahead.take():
@@ -167,14 +168,13 @@ class FileImport:
     def _label_new_items(self) -> Iterator[Sequence[ItemAdditions]]:
         """Returns the batches that are left, which belong to items that people can already see."""
         done = 0
-        with tuned_for_hidden_rows():
-            for batch in _in_batches(self.staging.additions(), 8 * LABEL_BATCH):
-                self.progress(done, self.staging.addition_count, "Storing ratings and labels")
-                if own := self._by_import(batch).get(self.record.pk):
-                    with writing(self.record):
-                        self.labels.write(own, are_new=True)
-                    self._label_tables.grew_by(len(own))
-                    done += sum(map(len, own.values()))
+        for batch in _in_batches(self.staging.additions(), 8 * LABEL_BATCH):
+            self.progress(done, self.staging.addition_count, "Storing ratings and labels")
+            if own := self._by_import(batch).get(self.record.pk):
+                with writing(self.record):
+                    self.labels.write(own, are_new=True)
+                self._label_tables.grew_by(len(own))
+                done += sum(map(len, own.values()))
         if done == self.staging.addition_count:
             return iter(())
         return _in_batches(self._of_earlier_items(), LABEL_BATCH)
