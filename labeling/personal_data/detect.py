@@ -141,9 +141,9 @@ def _accepted(rule: "Rule", text: str, start: int, end: int) -> Span | None:
 
 
 def _whole_words(text: str, mark: Mark) -> Iterator[Span]:
-    pattern, position = _mark_pattern(mark.text), 0
+    pattern, inside_a_word, position = _mark_pattern(mark.text), re.compile(_INSIDE_A_WORD), 0
     while match := pattern.search(text, position):
-        if any(re.compile(_INSIDE_A_WORD).match(text, end) for end in match.span()):
+        if inside_a_word.match(text, match.start()) or inside_a_word.match(text, match.end()):
             position = match.start() + 1
         else:
             position = match.end()

@@ -4,7 +4,6 @@ import unicodedata
 from collections.abc import Callable, Iterable
 from datetime import UTC, datetime
 from functools import partial
-from operator import itemgetter
 from typing import TypeVar
 from zoneinfo import ZoneInfo
 
@@ -27,7 +26,6 @@ Step = Callable[[Fields, Record], None]
 
 _NO_TEXT = "there is no text: nothing is called text, prompt or messages"
 _REMEMBERED_SPELLINGS = 10_000
-_content_of = itemgetter("content")
 
 
 class FileContext:
@@ -153,7 +151,7 @@ class Mapper:
                 names = [name for turn in self.mapping.messages for name in turn.columns()]
                 cause = f"there is no text in {' or '.join(map(repr, names))}"
                 raise BadRecord(cause if names else f"{_NO_TEXT}. The fields are: {listing(fields)}")
-        elif sum(map(len, map(_content_of, record.messages))) > limits.RECORD_CHARACTERS:
+        elif sum(len(message["content"]) for message in record.messages) > limits.RECORD_CHARACTERS:
             raise BadRecord(f"the record is larger than {limits.RECORD_CHARACTERS // limits.MB} MB")
         elif not -len(record.messages) <= record.judged_turn < len(record.messages):
             raise BadRecord(f"the judged turn is {record.judged_turn}, but there are {len(record.messages)} messages")
