@@ -7,7 +7,17 @@ import orjson
 from django.db.models import OuterRef, Subquery
 
 from exports.datasets.counting import Counting, FirstRated
-from exports.datasets.reading import REMEMBERED, Candidate, JsonRows, as_text, by_pk, raw_rows, raw_time, rows_by_item
+from exports.datasets.reading import (
+    REMEMBERED,
+    Candidate,
+    JsonRows,
+    as_text,
+    by_pk,
+    one_of,
+    raw_rows,
+    raw_time,
+    rows_by_item,
+)
 from exports.datasets.records import RecordSelection
 from exports.datasets.reviewers import reviewers_of
 from exports.datasets.selection import Context
@@ -15,7 +25,6 @@ from exports.formats.records import Answers, GivenRating, Rater, RatingRow, Rati
 from labeling.helpers.values import chosen
 from labeling.models import Answer, Rating
 from rubrics.schema import AnswerValue
-from workspace.db import among
 
 
 class RatingsSelection(RecordSelection[RatingRow]):
@@ -35,7 +44,7 @@ class RatingsSelection(RecordSelection[RatingRow]):
     def screen(self, candidates: list[Candidate]) -> None:
         columns = JsonRows("question", "value", "mapped_value", "meaning", "standing")
         answers = Subquery(Answer.objects.filter(rating=OuterRef("pk")).values(rows=columns))
-        ratings = Rating.objects.filter(item__in=among(by_pk(candidates))).order_by("item", "pk")
+        ratings = Rating.objects.filter(one_of(by_pk(candidates), "item")).order_by("item", "pk")
         rows = ratings.values_list(
             "item", "round_item__round", "reviewer", "version", as_text("created_at"), "note", answers
         )

@@ -143,6 +143,13 @@ def by_pk(candidates: Iterable[Candidate]) -> dict[int, Candidate]:
     return {candidate.pk: candidate for candidate in candidates}
 
 
+def one_of(ids: Collection[int], field_name: str = "pk") -> Q:
+    """Takes distinct keys. Those of a batch usually follow each other, and a range needs only one search."""
+    if ids and max(ids) - min(ids) + 1 == len(ids):
+        return Q((f"{field_name}__gte", min(ids)), (f"{field_name}__lte", max(ids)))
+    return Q((f"{field_name}__in", among(ids)))
+
+
 def as_text(field_name: str) -> Cast:
     """A column of JSON for `orjson`, or of times for `raw_time`, which read it several times faster than Django."""
     return Cast(field_name, TextField())
@@ -150,13 +157,13 @@ def as_text(field_name: str) -> Cast:
 
 def add_messages(candidates: Iterable[Candidate]) -> None:
     found = by_pk(candidates)
-    for pk, messages in raw_rows(ItemText.objects.filter(pk__in=among(found)).values_list("pk", as_text("messages"))):
+    for pk, messages in raw_rows(ItemText.objects.filter(one_of(found)).values_list("pk", as_text("messages"))):
         found[pk].take_messages(messages)
 
 
 def add_corrections(candidates: Iterable[Candidate]) -> None:
     found = by_pk(candidates)
-    approved = CorrectedReply.objects.filter(item__in=among(found), approved_by__isnull=False)
+    approved = CorrectedReply.objects.filter(one_of(found, "item"), approved_by__isnull=False)
     for pk, text in approved.order_by("pk").values_list("item", "text"):
         found[pk].correction = found[pk].stored_correction = text
 

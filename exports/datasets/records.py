@@ -8,7 +8,16 @@ from typing import TYPE_CHECKING, Any
 
 import orjson
 
-from exports.datasets.reading import Candidate, add_corrections, as_text, by_pk, raw_rows, raw_time, rows_by_item
+from exports.datasets.reading import (
+    Candidate,
+    add_corrections,
+    as_text,
+    by_pk,
+    one_of,
+    raw_rows,
+    raw_time,
+    rows_by_item,
+)
 from exports.datasets.selection import Selection
 from exports.formats.records import ItemRecord, LabelsRecord, ModelLabelRecord, Record
 from labeling.models import Item, ModelLabel, Score
@@ -16,7 +25,6 @@ from labeling.personal_data import mask_json
 from rubrics.models import RubricVersion
 from rubrics.schema import AnswerValue, Question, Rubric
 from rubrics.schema.types import QuestionType, question_types
-from workspace.db import among
 
 if TYPE_CHECKING:
     from exports.datasets.weights import SampleWeights
@@ -38,7 +46,7 @@ class RecordSelection(Selection[Record]):
     def read(self, candidates: list[Candidate]) -> None:
         found = by_pk(candidates)
         texts = map(as_text, ("occurred_at", "metadata", "flagged_categories", "text__sources", "text__messages"))
-        items = Item.objects.filter(pk__in=among(found))
+        items = Item.objects.filter(one_of(found))
         rows = raw_rows(items.values_list("pk", "source_import", "occurrences", "stratum", "weight", *texts))
         self._details = {row[0]: row for row in rows}
         for pk, row in self._details.items():
@@ -115,9 +123,9 @@ class RecordSelection(Selection[Record]):
 class LabelsSelection(RecordSelection[LabelsRecord]):
     def screen(self, candidates: list[Candidate]) -> None:
         add_corrections(candidates)
-        ids = among(by_pk(candidates))
-        self._scores = rows_by_item(raw_rows(Score.objects.filter(item__in=ids).values_list("item", "name", "value")))
-        judged = ModelLabel.objects.filter(item__in=ids)
+        theirs = one_of(by_pk(candidates), "item")
+        self._scores = rows_by_item(raw_rows(Score.objects.filter(theirs).values_list("item", "name", "value")))
+        judged = ModelLabel.objects.filter(theirs)
         self._model_labels = rows_by_item(judged.values_list("item", "judge", "version", "question", "value"))
 
     def write(self, candidates: Iterator[Candidate]) -> None:

@@ -6,12 +6,11 @@ from functools import cache, lru_cache
 from itertools import chain
 from typing import NamedTuple
 
-from exports.datasets.reading import raw_rows
+from exports.datasets.reading import one_of, raw_rows
 from exports.reports.options import ReportOptions
 from exports.reports.scope import Scope
 from labeling.helpers.samples import EVERYTHING
 from labeling.models import Item
-from workspace.db import among
 from workspace.models import Project
 
 
@@ -45,7 +44,7 @@ class SampleWeights:
         return [weighted] * self._is_weighted + [outside] * bool(self._outside)
 
     def _places_in(self, scope: Scope, ids: list[int]) -> dict[int, Place]:
-        members = Item.objects.filter(scope.in_sample, pk__in=among(ids))
+        members = Item.objects.filter(scope.in_sample, one_of(ids))
         if scope.keys == [EVERYTHING]:
             # Not a weight of 1, or a project that imports these items would take them for a finished sample.
             return dict.fromkeys(chain.from_iterable(raw_rows(members.values_list("pk"))), Place())
