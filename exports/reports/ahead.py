@@ -1,6 +1,5 @@
 """Renews a large project's figures before anyone asks, by asking for them as its pages do."""
 
-from contextlib import suppress
 from datetime import timedelta
 
 from django.db.models import Max, Sum
@@ -14,7 +13,6 @@ from labeling.figures import cache
 from labeling.figures.renewal import FIGURE_JOBS, leaving_to_jobs
 from labeling.models import CachedFigures
 from workspace.accounts.actions import command_line_actor
-from workspace.errors import InputError
 from workspace.jobs.registry import main_kinds
 from workspace.models import Project
 
@@ -49,5 +47,5 @@ def _ask(project: Project) -> None:
         with leaving_to_jobs():
             agreement_figures(project, scope, viewer=actor)
     for kind in REPORTS:
-        with leaving_to_jobs(), suppress(InputError):
+        with leaving_to_jobs():
             get_report(actor, project, kind, parse_options({}), allow_stale=True)

@@ -1,7 +1,7 @@
 from typing import Any
 
 from exports.reports.alerts.delivery import deliver_due
-from labeling.figures.renewal import FIGURES_LANE, REPORT_JOB
+from labeling.figures.renewal import FIGURES_LANE, REPORT_JOB, filling_the_cache
 from workspace.access import Permission
 from workspace.jobs.progress import Progress
 from workspace.jobs.registry import chore, job_handler
@@ -24,5 +24,6 @@ def refresh_report(job: Job, progress: Progress) -> dict[str, Any]:
     from exports.reports.options import parse_options
     from exports.reports.queries import get_report
 
-    get_report(job.actor, job.project, job.params["kind"], parse_options(job.params["options"]))
+    with filling_the_cache():
+        get_report(job.actor, job.project, job.params["kind"], parse_options(job.params["options"]))
     return {}

@@ -1,6 +1,6 @@
 from typing import Any
 
-from labeling.figures.renewal import AGREEMENT_JOB, FIGURES_LANE
+from labeling.figures.renewal import AGREEMENT_JOB, FIGURES_LANE, filling_the_cache
 from workspace.access import Permission
 from workspace.jobs.progress import Progress
 from workspace.jobs.registry import job_handler
@@ -13,10 +13,11 @@ def refresh_figures(job: Job, progress: Progress) -> dict[str, Any]:
     from labeling.agreement.queries import agreement_figures, category_verdicts, diagnose
     from labeling.agreement.scope import Scope
 
-    if "verdicts" in job.params:
-        category_verdicts(job.project)
-    elif "question" in job.params:
-        diagnose(job.project, Scope(**job.params["scope"]), job.params["question"], job.params["group"])
-    else:
-        agreement_figures(job.project, Scope(**job.params["scope"]))
+    with filling_the_cache():
+        if "verdicts" in job.params:
+            category_verdicts(job.project)
+        elif "question" in job.params:
+            diagnose(job.project, Scope(**job.params["scope"]), job.params["question"], job.params["group"])
+        else:
+            agreement_figures(job.project, Scope(**job.params["scope"]))
     return {}

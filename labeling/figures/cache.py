@@ -19,6 +19,7 @@ from labeling.helpers.thresholds import thresholds_of
 from labeling.models import CachedFigures, Item
 from rubrics.queries import published_versions
 from workspace.db.install import RELEASE
+from workspace.errors import ConflictError, InputError
 from workspace.jobs.housekeeping import worker_is_alive
 from workspace.models import Project
 
@@ -31,6 +32,8 @@ LARGE_PROJECT = 10_000
 MANY_FIGURES = 100_000
 TOO_LARGE_TO_WAIT_FOR = 25_000
 KEEP_FOR = timedelta(days=30)
+# Starts a document that says why there are no figures. No JSON starts so.
+_REFUSED = "Refused: "
 
 
 @dataclass(frozen=True)
@@ -45,26 +48,40 @@ def cached(
 ) -> Dated[Value]:
     """`request` says what is asked, through its `repr`. Only with a `renewal` can the figures be stale.
 
-    Stale figures still have today's rubric and thresholds.
+    Stale figures still have today's rubric and thresholds. An InputError from `compute` is kept too, so that no job
+    is started again for figures that cannot be given.
     """
     adapter, now = TypeAdapter(kind), data_version(project)
     newest = published_versions(project).values_list("pk", flat=True).first()
     key = hashlib.sha256(ascii((RELEASE, kind.__name__, request, newest, thresholds_of(project))).encode()).hexdigest()
     row = CachedFigures.objects.filter(project=project, key=key).first()
+    refused = None
+    if row and row.document.startswith(_REFUSED):
+        refused, row = row, None
     if row and (row.data_version == now or (renewal and _is_slow(row))):
         if renewal and row.data_version != now:
             renewal.start()
         return Dated(adapter.validate_json(row.document), row.computed_at, row.data_version != now)
     if renewal and not row and has_more_items(project.pk, TOO_LARGE_TO_WAIT_FOR):
+        if refused and refused.data_version == now:
+            raise InputError(refused.document.removeprefix(_REFUSED))
         renewal.take_over()
-    started = time.monotonic()
-    value = compute()
-    row = CachedFigures(project=project, key=key, data_version=now, seconds=time.monotonic() - started)
-    row.document = adapter.dump_json(value).decode()
+    row, started = CachedFigures(project=project, key=key, data_version=now), time.monotonic()
+    try:
+        value = compute()
+    except InputError as refusal:
+        if not isinstance(refusal, ConflictError):  # which can pass with no change to the data
+            _keep(row, time.monotonic() - started, f"{_REFUSED}{refusal}")
+        raise
+    _keep(row, time.monotonic() - started, adapter.dump_json(value).decode())
+    return Dated(value, row.computed_at)
+
+
+def _keep(row: CachedFigures, seconds: float, document: str) -> None:
+    row.seconds, row.document, row.computed_at = seconds, document, timezone.now()
     if not _in_sqlite_snapshot():
         # After the commit, because a rollback would reuse this data version, and a snapshot cannot write.
         transaction.on_commit(partial(_store, row))
-    return Dated(value, row.computed_at)
 
 
 def _is_slow(row: CachedFigures) -> bool:

@@ -12,6 +12,7 @@ from django.http import HttpResponseBase
 from django.utils import timezone
 
 from workspace.access import Permission, can
+from workspace.errors import InputError
 from workspace.jobs.actions import start_job
 from workspace.jobs.housekeeping import worker_is_alive
 from workspace.models import Project, User
@@ -56,11 +57,18 @@ class Renewal:
 
 
 @contextmanager
+def filling_the_cache() -> Iterator[None]:
+    """For a caller who has no use for the figures itself. If they are refused, their page will say why."""
+    with suppress(InputError):
+        yield
+
+
+@contextmanager
 def leaving_to_jobs() -> Iterator[None]:
-    """For a caller who wants the figures to exist, and has no use for them itself."""
+    """For a caller who wants the figures to exist, and does not want to work them out."""
     token = _page_can_wait.set(True)
     try:
-        with suppress(FiguresPendingError):
+        with filling_the_cache(), suppress(FiguresPendingError):
             yield
     finally:
         _page_can_wait.reset(token)

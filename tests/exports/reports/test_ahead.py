@@ -60,6 +60,55 @@ def test_figures_are_renewed_after_new_ratings_and_a_rest(project, work, large, 
     assert work() == 0
 
 
+def without_meanings(project, monkeypatch):
+    options = [{"key": key, "label": key} for key in ("safe", "unsafe")]
+    question = {"key": "request", "prompt": "Is it safe?", "type": "choice", "options": options}
+    project.rubric_versions.filter(pk=add_version(project).pk).update(content={"name": "Bare", "questions": [question]})
+
+
+def with_too_many_groups(project, monkeypatch):
+    version = add_version(project)
+    project.rubric_versions.filter(pk=version.pk).update(content=version.content | {"breakdown": "model"})
+    monkeypatch.setattr("exports.reports.grouping.MOST_GROUPS", 0)
+    monkeypatch.setattr("labeling.agreement.groups.MAX_GROUPS", 0)
+
+
+@pytest.mark.parametrize(
+    ("change", "page", "reason"),
+    [
+        (without_meanings, "reports/never-events/", "this rubric has none"),
+        (without_meanings, "reports/refusals/", "this rubric has none"),
+        (without_meanings, "reports/guardrail/", "this rubric has none"),
+        (with_too_many_groups, "agreement/", "too many to compare"),
+    ],
+)
+def test_figures_that_cannot_be_given_fail_no_job_and_are_not_tried_again(
+    project, work, large, lead, client_for, monkeypatch, change, page, reason
+):
+    change(project, monkeypatch)
+    work()
+    assert set(project.jobs.values_list("state", flat=True)) == {"done"}
+
+    project.jobs.update(finished_at=timezone.now() - timedelta(hours=1))
+    assert reason in client_for(lead).get(f"/p/clinic/{page}").text
+    assert work() == 0
+
+
+def test_figures_that_were_refused_are_counted_once_the_data_allows(
+    project, work, large, lead, client_for, monkeypatch
+):
+    with_too_many_groups(project, monkeypatch)
+    work()
+    project.jobs.update(finished_at=timezone.now() - timedelta(hours=1))
+    monkeypatch.setattr("labeling.agreement.groups.MAX_GROUPS", 1000)
+    add_ratings(project, DIVIDED)
+
+    work()
+
+    page = client_for(lead).get(PAGES[1])
+    assert (page.status_code, "too many to compare" in page.text) == (200, False)
+
+
 def test_nothing_is_counted_ahead_in_a_small_project(work):
     assert work() == 0
 
