@@ -18,6 +18,8 @@ from workspace.web.links import remember_address
 
 DEFAULT_PORT = 8000
 MAX_REQUEST_BYTES = 16 * 1024**3
+# Well over the lanes' grace, and under the ten seconds that Docker allows.
+WORKER_STOP_SECONDS = 8
 
 
 def serve(
@@ -64,7 +66,7 @@ def serve(
 
 
 class _Worker:
-    """Keeps one worker process running. The worker watches its standard input, which closes if we are killed."""
+    """Keeps one worker process running. It stops when its standard input closes, as that does if we are killed."""
 
     def __enter__(self) -> None:
         self._stopping = threading.Event()
@@ -73,9 +75,9 @@ class _Worker:
 
     def __exit__(self, kind: object, error: object, traceback: TracebackType | None) -> None:
         self._stopping.set()
-        self._process.terminate()
         try:
-            self._process.wait(timeout=5)
+            # Closes its input. After a signal, Celery would take seconds to stop before any job was handed back.
+            self._process.communicate(timeout=WORKER_STOP_SECONDS)
         except subprocess.TimeoutExpired:
             self._process.kill()  # its job starts again with the next worker
 

@@ -27,6 +27,7 @@ class Lanes:
         self.are_open = False
         self._look = threading.Event()
         self._running: dict[str, int] = {}
+        self._starting = threading.Lock()
 
     def open(self) -> None:
         self.are_open = True
@@ -37,7 +38,9 @@ class Lanes:
 
     def close(self) -> None:
         """Call just before the process ends. What has not finished in time goes back, at no cost in attempts."""
-        self.are_open, deadline = False, time.monotonic() + GRACE_SECONDS
+        with self._starting:  # a job that started after this would not be handed back
+            self.are_open = False
+        deadline = time.monotonic() + GRACE_SECONDS
         while self._running and time.monotonic() < deadline:
             time.sleep(0.05)
         unfinished = Job.objects.filter(pk__in=list(self._running.values()), state=Job.State.RUNNING)
@@ -58,9 +61,11 @@ class Lanes:
         is_due = Q(not_before=None) | has_passed("not_before")
         due = Job.objects.filter(is_due, state=Job.State.QUEUED, kind__in=JOB_KINDS)
         for job_id, kind in due.order_by("pk").values_list("pk", "kind"):
-            if (lane := JOB_KINDS[kind].lane) not in self._running:
+            with self._starting:
+                if not self.are_open or (lane := JOB_KINDS[kind].lane) in self._running:
+                    continue
                 self._running[lane] = job_id
-                threading.Thread(target=self._run, args=[lane, job_id], name=f"lane-{lane}", daemon=True).start()
+            threading.Thread(target=self._run, args=[lane, job_id], name=f"lane-{lane}", daemon=True).start()
 
     def _run(self, lane: str, job_id: int) -> None:
         try:

@@ -20,8 +20,6 @@ class Command(BaseDoublereadCommand):
         parser.add_argument("--until-stdin-closes", action="store_true", help=argparse.SUPPRESS)
 
     def run(self, **options: Any) -> None:
-        if options["until_stdin_closes"]:
-            threading.Thread(target=_exit_with_parent, daemon=True).start()
         # Messages are JSON, so Celery's warning about running as root, which concerns pickle, does not apply.
         warnings.filterwarnings("ignore", message=".*superuser privileges")
         worker = app.Worker(
@@ -36,6 +34,8 @@ class Command(BaseDoublereadCommand):
         start_housekeeping()
         LANES.open()
         try:
+            if options["until_stdin_closes"]:
+                threading.Thread(target=_exit_with_parent, daemon=True).start()
             worker.start()
         finally:
             LANES.close()
@@ -43,4 +43,7 @@ class Command(BaseDoublereadCommand):
 
 def _exit_with_parent() -> None:
     os.read(sys.stdin.fileno(), 1)
-    os._exit(0)
+    try:
+        LANES.close()
+    finally:
+        os._exit(0)

@@ -1,0 +1,73 @@
+"""Real servers and workers, stopped in the middle of a job."""
+
+import os
+import signal
+import time
+
+import pytest
+
+from tests.doubleread.test_faults import wait_until
+from tests.workload import add_member, create_project
+from workspace.jobs.actions import LOST, MAX_ATTEMPTS
+
+pytestmark = pytest.mark.slow
+
+START = """
+from workspace.accounts.actions import command_line_actor
+from workspace.jobs.actions import start_job
+print(start_job(command_line_actor(), Project.objects.get(), {kind!r}, "Test job", {{}}).pk)
+"""
+ATTEMPTS_LEFT = "job = Job.objects.latest('pk'); print(job.state, job.max_attempts - job.attempts)"
+
+
+@pytest.fixture
+def install(new_install):
+    install = new_install()
+    create_project(install, "clinic", 1)
+    install.environment["DJANGO_SETTINGS_MODULE"] = "tests.doubleread.jobs.endless.settings"
+    return install
+
+
+def python(install, code):
+    return install.run("shell", "--verbosity", "0", "--command", code).strip()
+
+
+def stop_a_service(process):
+    process.terminate()
+
+
+def press_ctrl_c(process):
+    os.killpg(process.pid, signal.SIGINT)
+
+
+def press_ctrl_c_twice(process):
+    press_ctrl_c(process)
+    time.sleep(0.5)
+    press_ctrl_c(process)
+
+
+@pytest.mark.parametrize("stop", [stop_a_service, press_ctrl_c, press_ctrl_c_twice])
+@pytest.mark.parametrize("command", ["serve", "worker"])
+def test_an_orderly_stop_costs_a_job_no_attempt(install, command, stop):
+    python(install, START.format(kind="endless"))
+    process = install.serve() if command == "serve" else install.start("worker")
+    wait_until(lambda: "The job has started." in install.log())
+
+    stop(process)
+    process.wait(60)
+
+    # A server that was hurried ends before its worker.
+    wait_until(lambda: python(install, ATTEMPTS_LEFT).startswith("queued"), seconds=15)
+    assert python(install, ATTEMPTS_LEFT) == f"queued {MAX_ATTEMPTS}"
+
+
+def test_a_job_that_kills_its_worker_is_given_up(install):
+    install.environment["DOUBLEREAD_JOB_LEASE_SECONDS"] = "1"
+    token, job_id = add_member(install, "clinic", "lead", "lead"), python(install, START.format(kind="fatal"))
+    install.serve()
+
+    def job():
+        return install.api(token, "GET", f"projects/clinic/jobs/{job_id}/").json()
+
+    wait_until(lambda: job()["state"] == "failed")
+    assert (job()["attempts"], job()["error"]) == (MAX_ATTEMPTS, LOST)
