@@ -1,6 +1,6 @@
 """Times an import that brings ratings, and its longest transaction.
 
-python -m benchmarks.rated_intake 10000 [--ratings 3] [--questions 2]
+python -m benchmarks.rated_intake 10000 [--ratings 3] [--questions 2] [--undo]
 """
 
 import argparse
@@ -37,6 +37,7 @@ def main() -> None:
     parser.add_argument("items", type=int, nargs="?", default=10_000)
     parser.add_argument("--ratings", type=int, default=3, help="of each item")
     parser.add_argument("--questions", type=int, default=2)
+    parser.add_argument("--undo", action="store_true", help="also time deleting it, as after a kill")
     options = parser.parse_args()
     scratch_install()
     django.setup()
@@ -61,6 +62,12 @@ def main() -> None:
         seconds, cpu = time.perf_counter() - started, time.process_time() - used
     longest, its_cpu = (max(column) for column in zip(*held, strict=True))
     print(f"{seconds:.1f} s ({cpu:.1f} s of CPU). Longest transaction: {longest:.2f} s ({its_cpu:.2f} s of CPU)")
+    if options.undo:
+        from labeling.models import Import
+
+        started = time.perf_counter()
+        call_command("imports", "undo", "rated", str(Import.objects.latest("pk").pk))
+        print(f"Undone in {time.perf_counter() - started:.1f} s")
 
 
 if __name__ == "__main__":

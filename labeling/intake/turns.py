@@ -13,6 +13,7 @@ from labeling.helpers.pacing import people_are_reviewing
 from labeling.items.text_index import forget_text
 from labeling.models import FinalLabel, Import, Item, JudgeReply, ModelLabel, Rating, Round, Stratum
 from workspace.db import id_batches, let_others_write
+from workspace.db.deleting import delete_rows
 from workspace.errors import ConflictError
 from workspace.models import Project
 
@@ -129,5 +130,5 @@ def _delete_batch(project: Project, batch: list[int]) -> None:
     FinalLabel.objects.filter(item__in=batch).delete()
     ratings = Rating.objects.filter(item__in=batch, round_item__round__kind=Round.Kind.IMPORTED)
     ratings.exclude(supersedes=None).update(supersedes=None)
-    ratings.only("pk").delete()
-    Item.objects.filter(pk__in=batch).only("pk").delete()
+    delete_rows(ratings)
+    delete_rows(Item.objects.filter(pk__in=batch))

@@ -14,6 +14,7 @@ from labeling.items.frames import ids_of, read_frames
 from labeling.models import Answer, FinalLabel, Holding, Import, Item, Rating, Referral, Round, RoundItem, Stratum
 from labeling.settlement.actions import settle, take_back_imported_labels
 from workspace.db import among, batched, id_batches
+from workspace.db.deleting import delete_rows
 
 Transaction = Callable[[], AbstractContextManager[object]]
 _ANSWERS_AT_A_TIME = 4000
@@ -122,8 +123,8 @@ def _delete_ratings(seat_ids: Collection[int]) -> None:
     ratings.exclude(supersedes=None).update(supersedes=None)
     for pk, before in corrections:
         Rating.objects.filter(pk=pk).update(supersedes=before)
-    ratings.only("pk").delete()
-    RoundItem.objects.filter(pk__in=seat_ids).delete()
+    delete_rows(ratings)
+    delete_rows(RoundItem.objects.filter(pk__in=seat_ids))
 
 
 def _recount(heir: Import, **changes: int) -> None:

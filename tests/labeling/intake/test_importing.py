@@ -1,4 +1,5 @@
 import json
+from contextlib import nullcontext
 from unittest.mock import Mock
 
 import pytest
@@ -11,7 +12,19 @@ from labeling.adjudication.queries import waiting
 from labeling.intake import importing, seen, staging, turns
 from labeling.intake.actions import import_files, set_population, undo_import
 from labeling.intake.live import file_appeal
-from labeling.models import Answer, Dispute, FinalLabel, Import, Item, ItemText, ModelLabel, Rating, Round, Score
+from labeling.models import (
+    Answer,
+    Dispute,
+    FinalLabel,
+    Import,
+    Item,
+    ItemText,
+    ModelLabel,
+    Rating,
+    Round,
+    RoundItem,
+    Score,
+)
 from labeling.rounds.queries import rounds_of
 from tests import factories
 from tests.installs import POSTGRESQL_URL
@@ -236,6 +249,18 @@ def test_a_killed_import_shows_no_items_and_can_be_run_again_at_once(bring, proj
     assert (Item.objects.count(), ids(project)) == (4, [])
     assert counts(bring(numbered(6))) == {"read": 6, "added": 6}
     assert (Item.objects.count(), len(ids(project))) == (6, 6)
+
+
+def test_clearing_a_killed_import_loads_none_of_its_rows(bring, monkeypatch):
+    monkeypatch.setattr(importing, "LABEL_BATCH", 1)
+    with pytest.raises(Killed):
+        bring(RATED + "3,c,ana,safe\n", watcher=kill_when(Rating.objects.exists))
+    for model in (Item, Rating, RoundItem):
+        monkeypatch.setattr(model, "from_db", lambda *row: pytest.fail("A row was loaded only to be deleted."))
+
+    turns.delete_items(Import.objects.get().pk, nullcontext)
+
+    assert (Item.objects.count(), Rating.objects.count(), RoundItem.objects.count()) == (0, 0, 0)
 
 
 def all_that_shows(project):
