@@ -5,8 +5,6 @@ import json
 import shutil
 import tempfile
 from collections.abc import Iterable
-from concurrent.futures import ThreadPoolExecutor
-from functools import partial
 from pathlib import Path
 
 from exports.datasets.storage import CHUNK, file_names, open_file
@@ -34,20 +32,15 @@ def copy_out(export: Export, out: Path) -> None:
     names = file_names(export)
     earlier = check_destination(out, names)
     with tempfile.TemporaryDirectory(prefix=".incomplete-", dir=out) as folder:
-        copies = [Path(folder, str(number)) for number in range(len(names))]
-        with ThreadPoolExecutor(2) as threads:
-            list(threads.map(partial(_copy, export), names, copies))
+        for number, name in enumerate(names):
+            with open_file(export, name) as source, Path(folder, str(number)).open("wb") as target:
+                shutil.copyfileobj(source, target, CHUNK)
         for path in earlier:
             path.unlink()
         # The manifest goes last, so that its presence means that the rest is there.
-        for name, copy in reversed(list(zip(names, copies, strict=True))):
+        for number, name in reversed(list(enumerate(names))):
             (out / name).parent.mkdir(parents=True, exist_ok=True)
-            copy.replace(out / name)
-
-
-def _copy(export: Export, name: str, path: Path) -> None:
-    with open_file(export, name) as source, path.open("wb") as target:
-        shutil.copyfileobj(source, target, CHUNK)
+            Path(folder, str(number)).replace(out / name)
 
 
 def _earlier_checksums(manifest: Path) -> dict[str, str]:

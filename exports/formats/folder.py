@@ -5,13 +5,11 @@ import json
 from collections.abc import Iterable, Mapping
 from contextlib import ExitStack
 from functools import lru_cache
-from io import BufferedWriter
 from pathlib import Path
 from typing import BinaryIO, TypedDict, TypeVar
 
 import orjson
 
-from exports.formats.write_behind import WriteBehind
 from workspace.text.csvsafe import safe_cell
 
 # JSON allows these inside strings, but `str.splitlines` and some editors take them for line ends.
@@ -34,14 +32,10 @@ class RowFile:
         self.rows = 0
         self._stream: BinaryIO | None = None
 
-    @property
-    def is_created(self) -> bool:
-        return self._stream is not None
-
     def open(self) -> BinaryIO:
         if self._stream is None:
             self.path.parent.mkdir(parents=True, exist_ok=True)
-            self._stream = self._create()
+            self._stream = self.path.open("wb", buffering=1 << 18)
         return self._stream
 
     def write_rows(self, start: bytes, ends: list[bytes]) -> None:
@@ -53,27 +47,8 @@ class RowFile:
         if self._stream:
             self._stream.close()
 
-    def sha256(self) -> str:
-        """Of the closed file."""
-        with self.path.open("rb") as stream:
-            return hashlib.file_digest(stream, "sha256").hexdigest()
 
-    def _create(self) -> BinaryIO:
-        return self.path.open("wb")
-
-
-class _LineFile(RowFile):
-    """Written from start to end, so it can be hashed on its way to the disk."""
-
-    def sha256(self) -> str:
-        return self._written.sha256.hexdigest()
-
-    def _create(self) -> BinaryIO:
-        self._written = WriteBehind(self.path)
-        return BufferedWriter(self._written, 1 << 21)
-
-
-class JsonLines(_LineFile):
+class JsonLines(RowFile):
     def write(self, row: Mapping[str, object], *, sort_keys: bool = False) -> None:
         self.open().write(_json_line(row, sort_keys))
         self.rows += 1
@@ -99,7 +74,7 @@ def _json_line(row: Mapping[str, object], sort_keys: bool) -> bytes:
     return text
 
 
-class Csv(_LineFile):
+class Csv(RowFile):
     def __init__(self, root: Path, name: str) -> None:
         super().__init__(root, name)
         # For a run of cells that many rows have. Typed, because 1 and 1.0 are written differently.
@@ -170,7 +145,7 @@ class Folder:
     def entries(self) -> dict[str, FileEntry]:
         """Closes the files and describes those that exist."""
         self.close()
-        written = sorted((file for file in self._files if file.is_created), key=lambda file: file.name)
+        written = sorted((file for file in self._files if file.path.exists()), key=lambda file: file.name)
         return {file.name: _describe(file) for file in written}
 
     def _add(self, file: _File) -> _File:
@@ -179,4 +154,6 @@ class Folder:
 
 
 def _describe(file: RowFile) -> FileEntry:
-    return {"rows": file.rows, "sha256": file.sha256(), "bytes": file.path.stat().st_size}
+    with file.path.open("rb") as stream:
+        digest = hashlib.file_digest(stream, "sha256").hexdigest()
+    return {"rows": file.rows, "sha256": digest, "bytes": file.path.stat().st_size}
