@@ -30,6 +30,8 @@ def main() -> None:
     if arguments and (app := get_commands().get(arguments[0])):
         load_command_class(app, arguments[0])
     gc.freeze()
+    # A batch of rows is thousands of objects with no cycles. By default they are looked through after every 700.
+    gc.set_threshold(10_000)
     gc.enable()
     if arguments in ([], ["help"], ["--help"], ["-h"]):
         with until_closed(sys.stdout):
