@@ -24,13 +24,13 @@ class Lanes:
     """Runs one job of each lane at a time, oldest first."""
 
     def __init__(self) -> None:
-        self.are_open = False
+        self.are_open = self.were_opened = False
         self._look = threading.Event()
         self._running: dict[str, int] = {}
         self._starting = threading.Lock()
 
     def open(self) -> None:
-        self.are_open = True
+        self.are_open = self.were_opened = True
         threading.Thread(target=self._dispatch, name="lanes", daemon=True).start()
 
     def wake(self) -> None:

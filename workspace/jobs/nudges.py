@@ -14,7 +14,7 @@ import_module(settings.JOB_QUEUE_MODULE)
 
 @shared_task(name="doubleread.run_job")
 def run_job_task(job_id: int) -> None:
-    if LANES.are_open:
+    if LANES.were_opened:
         LANES.wake()
     else:  # a plain `celery worker`
         run_job(job_id)

@@ -5,7 +5,7 @@ import pytest
 from django.utils import timezone
 
 from workspace.access import Permission
-from workspace.jobs import actions, lanes
+from workspace.jobs import actions, lanes, nudges
 from workspace.jobs.housekeeping import worker_is_alive
 from workspace.jobs.registry import JOB_KINDS, JobKind
 from workspace.models import Job, WorkerBeat
@@ -67,6 +67,19 @@ def test_a_worker_leaves_a_commands_job_alone_and_hands_its_own_back_when_it_sto
 
     job.refresh_from_db()
     assert (job.state, job.max_attempts - job.attempts) == ("queued", actions.MAX_ATTEMPTS)
+
+
+def test_a_message_starts_no_job_in_a_worker_that_is_stopping(worker, kind, project, lead, monkeypatch):
+    monkeypatch.setattr(nudges, "LANES", worker)
+    kind("late", "main")[1].set()
+    worker.open()
+    worker.close()
+    job = actions.start_job(lead, project, "late", "Late", {})
+
+    nudges.run_job_task(job.pk)
+
+    job.refresh_from_db()
+    assert (job.state, job.attempts) == ("queued", 0)
 
 
 def test_a_clock_that_was_set_back_hides_no_dead_worker(worker, kind, project, lead):
