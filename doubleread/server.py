@@ -76,8 +76,7 @@ class _Worker:
     def __exit__(self, kind: object, error: object, traceback: TracebackType | None) -> None:
         self._stopping.set()
         try:
-            # Closes its input. After a signal, Celery would take seconds to stop before any job was handed back.
-            self._process.communicate(timeout=WORKER_STOP_SECONDS)
+            self._process.communicate(timeout=WORKER_STOP_SECONDS)  # closes its input
         except subprocess.TimeoutExpired:
             self._process.kill()  # its job starts again with the next worker
 

@@ -1,7 +1,9 @@
 import argparse
 import os
+import signal
 import sys
 import threading
+import time
 import warnings
 from typing import Any
 
@@ -31,19 +33,17 @@ class Command(BaseDoublereadCommand):
             without_mingle=True,
             without_heartbeat=True,
         )
+        # Celery only wakes the lanes, and takes seconds to shut down. On a thread, it just ends with the process.
+        watched = [threading.Thread(target=worker.start, daemon=True)]
+        if options["until_stdin_closes"]:
+            watched.append(threading.Thread(target=os.read, args=[sys.stdin.fileno(), 1], daemon=True))
+        stop_signals: list[int] = []
+        for stop in (signal.SIGINT, signal.SIGTERM):
+            signal.signal(stop, lambda number, _: stop_signals.append(number))
         start_housekeeping()
         LANES.open()
-        try:
-            if options["until_stdin_closes"]:
-                threading.Thread(target=_exit_with_parent, daemon=True).start()
-            worker.start()
-        finally:
-            LANES.close()
-
-
-def _exit_with_parent() -> None:
-    os.read(sys.stdin.fileno(), 1)
-    try:
+        for thread in watched:
+            thread.start()
+        while not stop_signals and all(thread.is_alive() for thread in watched):
+            time.sleep(0.1)
         LANES.close()
-    finally:
-        os._exit(0)

@@ -28,6 +28,14 @@ def install(new_install):
     return install
 
 
+@pytest.fixture(autouse=True)
+def _ctrl_c_is_heard():
+    """A shell starts a background command with SIGINT ignored, and a server would inherit that."""
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    yield
+    signal.signal(signal.SIGINT, before)
+
+
 def python(install, code):
     return install.run("shell", "--verbosity", "0", "--command", code).strip()
 
@@ -59,6 +67,21 @@ def test_an_orderly_stop_costs_a_job_no_attempt(install, command, stop):
     # A server that was hurried ends before its worker.
     wait_until(lambda: python(install, ATTEMPTS_LEFT).startswith("queued"), seconds=15)
     assert python(install, ATTEMPTS_LEFT) == f"queued {MAX_ATTEMPTS}"
+
+
+@pytest.mark.parametrize("stop", [stop_a_service, press_ctrl_c])
+@pytest.mark.parametrize("command", ["serve", "worker"])
+def test_an_orderly_stop_leaves_no_temporary_folder(install, command, stop, tmp_path):
+    install.environment["TMPDIR"] = str(tmp_path)
+    python(install, START.format(kind="untidy"))
+    process = install.serve() if command == "serve" else install.start("worker")
+    wait_until(lambda: "The job has started." in install.log())
+    assert list(tmp_path.glob("transcripts-*"))
+
+    stop(process)
+    process.wait(60)
+
+    assert not list(tmp_path.glob("transcripts-*"))
 
 
 def test_a_job_that_kills_its_worker_is_given_up(install):

@@ -1,5 +1,6 @@
 import os
 import signal
+import tempfile
 import threading
 
 from workspace.jobs.registry import job_handler
@@ -9,6 +10,12 @@ from workspace.jobs.registry import job_handler
 def never_end(job, progress):
     print("The job has started.", flush=True)
     threading.Event().wait()
+
+
+@job_handler("untidy")
+def never_leave_a_temporary_folder(job, progress):
+    with tempfile.TemporaryDirectory(prefix="transcripts-"):
+        never_end(job, progress)
 
 
 @job_handler("fatal")
