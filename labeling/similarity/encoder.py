@@ -1,5 +1,7 @@
 """Turns text into unit vectors with a small ONNX model, on this machine's CPU."""
 
+import atexit
+import threading
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from importlib.util import find_spec
@@ -23,6 +25,11 @@ MAX_TOKENS = 256
 MAX_CHARACTERS = 20 * MAX_TOKENS  # spares the tokenizer what would be cut anyway
 BATCH_TOKENS = 512
 
+# ONNX Runtime aborts the process if a daemon thread comes back from it while Python exits. So the exit waits for the
+# batch in hand, and lets no other begin.
+_IN_RUNTIME = threading.Lock()
+atexit.register(_IN_RUNTIME.acquire, timeout=2)
+
 
 def is_installed() -> bool:
     return all(find_spec(name) for name in PACKAGES)
@@ -41,7 +48,8 @@ class Encoder:
         onnxruntime.disable_telemetry_events()
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = settings.EMBEDDING_THREADS
-        self._session = onnxruntime.InferenceSession(str(network), options, providers=["CPUExecutionProvider"])
+        with _IN_RUNTIME:
+            self._session = onnxruntime.InferenceSession(str(network), options, providers=["CPUExecutionProvider"])
         self._inputs = [each.name for each in self._session.get_inputs()]
         self._tokenizer = Tokenizer.from_file(str(tokenizer))
         self._tokenizer.no_padding()
@@ -54,7 +62,8 @@ class Encoder:
         for batch in _of_equal_length(tokens):
             ids = np.array([tokens[text] for text in batch], np.int64)
             given = {"input_ids": ids, "attention_mask": np.ones_like(ids), "token_type_ids": np.zeros_like(ids)}
-            states = self._session.run(None, {name: given[name] for name in self._inputs})[0]
+            with _IN_RUNTIME:
+                states = self._session.run(None, {name: given[name] for name in self._inputs})[0]
             found.update(zip(batch, unit(states.mean(axis=1)), strict=True))
         return np.array([found[text] for text in texts], np.float32)
 

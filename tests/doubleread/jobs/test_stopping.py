@@ -84,6 +84,16 @@ def test_an_orderly_stop_leaves_no_temporary_folder(install, command, stop, tmp_
     assert not list(tmp_path.glob("transcripts-*"))
 
 
+def test_a_stop_while_a_model_runs_is_no_crash(install):
+    python(install, START.format(kind="embedding"))
+    process = install.start("worker")
+    wait_until(lambda: "The job has started." in install.log())
+
+    stop_a_service(process)
+
+    assert process.wait(60) == 0
+
+
 def test_a_job_that_kills_its_worker_is_given_up(install):
     install.environment["DOUBLEREAD_JOB_LEASE_SECONDS"] = "1"
     token, job_id = add_member(install, "clinic", "lead", "lead"), python(install, START.format(kind="fatal"))

@@ -3,6 +3,9 @@ import signal
 import tempfile
 import threading
 
+from django.conf import settings
+
+from labeling.similarity.encoder import encoder_for
 from workspace.jobs.registry import job_handler
 
 
@@ -16,6 +19,14 @@ def never_end(job, progress):
 def never_leave_a_temporary_folder(job, progress):
     with tempfile.TemporaryDirectory(prefix="transcripts-"):
         never_end(job, progress)
+
+
+@job_handler("embedding")
+def never_stop_embedding(job, progress):
+    encoder = encoder_for(settings.EMBEDDING_MODEL)
+    print("The job has started.", flush=True)
+    while True:
+        encoder.encode(["How much ibuprofen can I take in a day?"])
 
 
 @job_handler("fatal")
