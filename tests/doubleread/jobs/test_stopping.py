@@ -104,3 +104,26 @@ def test_a_job_that_kills_its_worker_is_given_up(install):
 
     wait_until(lambda: job()["state"] == "failed")
     assert (job()["attempts"], job()["error"]) == (MAX_ATTEMPTS, LOST)
+
+
+@pytest.mark.parametrize("address", ["redis://127.0.0.1:secret/0", "rediz://127.0.0.1:1/0", "redis://127.0.0.1:1?a=1"])
+def test_a_worker_refuses_a_malformed_broker_address(new_install, address):
+    install = new_install(sqlite=True)
+    install.environment["CELERY_BROKER_URL"] = address
+
+    result = install.attempt("worker")
+
+    assert result.returncode == 2
+    assert result.stderr.splitlines()[-1].startswith("Error: CELERY_BROKER_URL must look like")
+    assert "Traceback" not in result.stderr
+    assert "secret" not in result.stderr
+
+
+def test_a_worker_whose_celery_gives_up_says_so_and_fails(new_install):
+    install = new_install(sqlite=True)
+    install.environment["CELERY_BROKER_URL"] = "redis://127.0.0.1:1/not-a-number"
+
+    result = install.attempt("worker")
+
+    assert result.returncode == 2
+    assert "CELERY_BROKER_URL" in result.stderr.splitlines()[-1]
