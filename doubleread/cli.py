@@ -8,6 +8,13 @@ OWN_APPS = {"doubleread", "workspace", "rubrics", "labeling", "exports"}
 
 
 def main() -> None:
+    try:
+        _run()
+    except KeyboardInterrupt:  # during start-up; a command that is running reports its own
+        _fail("Interrupted.", status=130)
+
+
+def _run() -> None:
     os.environ.setdefault("DJANGO_SETTINGS_MODULE", "doubleread.settings")
     # What start-up creates lives as long as the process, so looking through it for garbage is wasted time.
     gc.disable()
@@ -50,6 +57,6 @@ def _overview() -> str:
     return "\n".join(["usage: doubleread COMMAND [options]", "", *rows, "", "`doubleread COMMAND --help` says more."])
 
 
-def _fail(message: str) -> None:
+def _fail(message: str, status: int = 2) -> None:
     print(f"Error: {message}", file=sys.stderr)
-    sys.exit(2)
+    sys.exit(status)

@@ -94,3 +94,16 @@ def test_the_file_names_give_the_migrations_that_django_finds(settings):
     settings.MIGRATION_MODULES = {}
 
     assert migrations_on_disk() == set(MigrationLoader(None).disk_migrations)
+
+
+def test_ctrl_c_while_django_loads_prints_no_traceback():
+    code = """
+import django
+from doubleread.cli import main
+def interrupted(): raise KeyboardInterrupt
+django.setup = interrupted
+main()
+"""
+    result = subprocess.run([sys.executable, "-c", code, "worker"], capture_output=True, text=True, timeout=60)
+
+    assert (result.returncode, result.stderr) == (130, "Error: Interrupted.\n")
