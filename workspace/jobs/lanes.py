@@ -3,14 +3,12 @@
 import logging
 import threading
 import time
-from contextlib import suppress
 
-from django.db import DatabaseError, connection
-from django.db.models import F, Q
-from django.utils import timezone
+from django.db import connection
+from django.db.models import Q
 
 from workspace.jobs.registry import JOB_KINDS
-from workspace.jobs.runner import run_job
+from workspace.jobs.runner import hand_back_jobs, run_job
 from workspace.models import Job
 from workspace.models.jobs import has_passed
 
@@ -26,7 +24,7 @@ class Lanes:
     def __init__(self) -> None:
         self.are_open = self.were_opened = False
         self._look = threading.Event()
-        self._running: dict[str, int] = {}
+        self._running: set[str] = set()
         self._starting = threading.Lock()
 
     def open(self) -> None:
@@ -43,9 +41,7 @@ class Lanes:
         deadline = time.monotonic() + GRACE_SECONDS
         while self._running and time.monotonic() < deadline:
             time.sleep(0.05)
-        unfinished = Job.objects.filter(pk__in=list(self._running.values()), state=Job.State.RUNNING)
-        with suppress(DatabaseError):  # then its lease runs out
-            unfinished.update(state=Job.State.QUEUED, max_attempts=F("max_attempts") + 1, lease_until=timezone.now())
+        hand_back_jobs()
 
     def _dispatch(self) -> None:
         while self.are_open:
@@ -64,7 +60,7 @@ class Lanes:
             with self._starting:
                 if not self.are_open or (lane := JOB_KINDS[kind].lane) in self._running:
                     continue
-                self._running[lane] = job_id
+                self._running.add(lane)
             threading.Thread(target=self._run, args=[lane, job_id], name=f"lane-{lane}", daemon=True).start()
 
     def _run(self, lane: str, job_id: int) -> None:
@@ -75,7 +71,7 @@ class Lanes:
             time.sleep(LOOK_SECONDS)
         finally:
             connection.close()
-            del self._running[lane]
+            self._running.remove(lane)
             self.wake()
 
 

@@ -2,6 +2,7 @@
 
 import logging
 import threading
+from contextlib import suppress
 from datetime import timedelta
 
 from django.core.exceptions import PermissionDenied
@@ -20,6 +21,8 @@ logger = logging.getLogger(__name__)
 
 BEAT_SECONDS = 0.5
 INTERRUPTED = "It was interrupted."
+
+_held_here: list[QuerySet[Job]] = []
 
 
 class UnrecordedError(Exception):
@@ -43,13 +46,22 @@ def run_job(job_id: int, watcher: Watcher | None = None) -> bool:
     # Inside a transaction the row is not yet visible to another connection.
     if not connection.in_atomic_block:
         heartbeat.start()
+    _held_here.append(held)
     try:
         _attempt(job, held, progress)
     finally:
+        _held_here.remove(held)
         finished.set()
         if heartbeat.is_alive():
             heartbeat.join()
     return True
+
+
+def hand_back_jobs() -> None:
+    """Queues the jobs that this process holds again, at no cost in attempts. Call just before it ends."""
+    for held in _held_here.copy():
+        with suppress(DatabaseError):  # then its lease runs out
+            held.update(state=Job.State.QUEUED, max_attempts=F("max_attempts") + 1, lease_until=timezone.now())
 
 
 def end_job(job: Job, held: QuerySet[Job], state: Job.State, error: str = "") -> None:

@@ -69,6 +69,19 @@ def test_a_worker_leaves_a_commands_job_alone_and_hands_its_own_back_when_it_sto
     assert (job.state, job.max_attempts - job.attempts) == ("queued", actions.MAX_ATTEMPTS)
 
 
+def test_a_worker_that_stops_leaves_alone_a_job_that_another_took_over(worker, kind, project, lead):
+    started, _ = kind("long", "main")
+    job = actions.start_job(lead, project, "long", "Long", {})
+    worker.open()
+    assert started.wait(PATIENCE)
+    Job.objects.update(attempts=2)
+
+    worker.close()
+
+    job.refresh_from_db()
+    assert (job.state, job.max_attempts) == ("running", actions.MAX_ATTEMPTS)
+
+
 def test_a_message_starts_no_job_in_a_worker_that_is_stopping(worker, kind, project, lead, monkeypatch):
     monkeypatch.setattr(nudges, "LANES", worker)
     kind("late", "main")[1].set()
