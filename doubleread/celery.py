@@ -2,9 +2,20 @@ import os
 
 from celery import Celery
 
+from workspace.errors import InputError
+
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "doubleread.settings")
 os.environ.setdefault("CELERY_SKIP_CHECKS", "1")
 
 app = Celery("doubleread")
 app.config_from_object("django.conf:settings", namespace="CELERY")
 app.set_default()
+
+
+def check_broker_address() -> None:
+    """Connects to nothing. Kombu's own message can quote part of the password."""
+    try:
+        with app.connection_for_read() as connection:
+            connection.get_transport_cls()
+    except (ImportError, KeyError, TypeError, ValueError) as error:
+        raise InputError("CELERY_BROKER_URL must look like redis://host:6379/0. Percent-encode a password.") from error

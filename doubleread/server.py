@@ -31,8 +31,10 @@ def serve(
     on_ready: Callable[[str], None] | None = None,
 ) -> None:
     """Runs until interrupted. `on_ready` gets the address, without a final slash, once the port is open."""
+    from doubleread.celery import check_broker_address
     from doubleread.wsgi import application
 
+    check_broker_address()
     if not 0 <= port <= 65535:
         raise InputError(f"{port} is not a port number.")
     try:

@@ -5,12 +5,12 @@ import sys
 import threading
 import time
 import warnings
+from collections.abc import Callable
 from typing import Any
 
 from django.core.management.base import CommandParser
 
-from doubleread.celery import app
-from workspace.errors import InputError
+from doubleread.celery import app, check_broker_address
 from workspace.jobs.housekeeping import start_housekeeping
 from workspace.jobs.lanes import LANES
 from workspace.terminal.commands import BaseDoublereadCommand
@@ -23,7 +23,7 @@ class Command(BaseDoublereadCommand):
         parser.add_argument("--until-stdin-closes", action="store_true", help=argparse.SUPPRESS)
 
     def run(self, **options: Any) -> None:
-        _check_broker_address()
+        check_broker_address()
         # Messages are JSON, so Celery's warning about running as root, which concerns pickle, does not apply.
         warnings.filterwarnings("ignore", message=".*superuser privileges")
         worker = app.Worker(
@@ -36,8 +36,8 @@ class Command(BaseDoublereadCommand):
             without_heartbeat=True,
         )
         # Celery only wakes the lanes, and takes seconds to shut down. On a thread, it just ends with the process.
-        celery = threading.Thread(target=worker.start, daemon=True)
-        watched = [celery]
+        celery = threading.Thread(target=self._listen, args=[worker.start], daemon=True)
+        watched = []
         if options["until_stdin_closes"]:
             watched.append(threading.Thread(target=os.read, args=[sys.stdin.fileno(), 1], daemon=True))
         stop_signals: list[int] = []
@@ -45,19 +45,14 @@ class Command(BaseDoublereadCommand):
             signal.signal(stop, lambda number, _: stop_signals.append(number))
         start_housekeeping()
         LANES.open()
-        for thread in watched:
+        for thread in (celery, *watched):
             thread.start()
         while not stop_signals and all(thread.is_alive() for thread in watched):
             time.sleep(0.1)
         LANES.close()
-        if not celery.is_alive():
-            raise InputError("The worker cannot use its broker, for the reason above. Check CELERY_BROKER_URL.")
 
-
-def _check_broker_address() -> None:
-    """Connects to nothing. Kombu's own message can quote part of the password."""
-    try:
-        with app.connection_for_read() as connection:
-            connection.get_transport_cls()
-    except (ImportError, KeyError, TypeError, ValueError) as error:
-        raise InputError("CELERY_BROKER_URL must look like redis://host:6379/0. Percent-encode a password.") from error
+    def _listen(self, start_celery: Callable[[], None]) -> None:
+        try:
+            start_celery()
+        finally:
+            self.note("The worker cannot use its broker, and looks for jobs each second. Check CELERY_BROKER_URL.")

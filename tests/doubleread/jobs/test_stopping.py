@@ -6,7 +6,7 @@ import time
 
 import pytest
 
-from tests.doubleread.test_faults import wait_until
+from tests.doubleread.test_faults import Lead, has_ended, wait_until
 from tests.workload import add_member, create_project
 from workspace.jobs.actions import LOST, MAX_ATTEMPTS
 
@@ -67,6 +67,7 @@ def test_an_orderly_stop_costs_a_job_no_attempt(install, command, stop):
     # A server that was hurried ends before its worker.
     wait_until(lambda: python(install, ATTEMPTS_LEFT).startswith("queued"), seconds=15)
     assert python(install, ATTEMPTS_LEFT) == f"queued {MAX_ATTEMPTS}"
+    assert "CELERY_BROKER_URL" not in install.log()
 
 
 @pytest.mark.parametrize("stop", [stop_a_service, press_ctrl_c])
@@ -106,24 +107,37 @@ def test_a_job_that_kills_its_worker_is_given_up(install):
     assert (job()["attempts"], job()["error"]) == (MAX_ATTEMPTS, LOST)
 
 
-@pytest.mark.parametrize("address", ["redis://127.0.0.1:secret/0", "rediz://127.0.0.1:1/0", "redis://127.0.0.1:1?a=1"])
-def test_a_worker_refuses_a_malformed_broker_address(new_install, address):
+@pytest.mark.parametrize(
+    ("command", "address"),
+    [
+        ("worker", "redis://127.0.0.1:secret/0"),
+        ("worker", "rediz://127.0.0.1:1/0"),
+        ("worker", "redis://127.0.0.1:1?a=1"),
+        ("serve", "redis://127.0.0.1:secret/0"),
+    ],
+)
+def test_a_malformed_broker_address_is_refused_at_the_start(new_install, command, address):
     install = new_install(sqlite=True)
     install.environment["CELERY_BROKER_URL"] = address
 
-    result = install.attempt("worker")
+    process = install.start(command, *(["--port", install.port] if command == "serve" else []))
 
-    assert result.returncode == 2
-    assert result.stderr.splitlines()[-1].startswith("Error: CELERY_BROKER_URL must look like")
-    assert "Traceback" not in result.stderr
-    assert "secret" not in result.stderr
+    assert process.wait(30) == 2
+    assert install.log().splitlines()[-1].startswith("Error: CELERY_BROKER_URL must look like")
+    assert "Traceback" not in install.log()
+    assert "secret" not in install.log()
 
 
-def test_a_worker_whose_celery_gives_up_says_so_and_fails(new_install):
+def test_a_worker_whose_celery_gives_up_says_so_and_still_runs_jobs(new_install):
     install = new_install(sqlite=True)
+    create_project(install, "clinic", 5)
     install.environment["CELERY_BROKER_URL"] = "redis://127.0.0.1:1/not-a-number"
+    lead = Lead(install)
+    install.serve()
+    wait_until(lambda: "Check CELERY_BROKER_URL" in install.log())
 
-    result = install.attempt("worker")
+    lead.start_next_job()
 
-    assert result.returncode == 2
-    assert "CELERY_BROKER_URL" in result.stderr.splitlines()[-1]
+    assert wait_until(lambda: has_ended(job := lead.job()) and job)["state"] == "done"
+    assert python(install, "print(WorkerBeat.objects.count())") == "1"
+    assert install.log().count("Check CELERY_BROKER_URL") == 1
