@@ -113,7 +113,7 @@ def revising(lead: Visitor) -> None:
     lead.page.get_by_label("Category").select_option("Test results")
     lead.press("Start the trial")
     lead.simulate(2)
-    lead.picture("trial", "That is more than chance explains", 620)
+    lead.picture("trial", "Alpha changed by", 620)  # whether clearly depends on the draw
     lead.press("Review and publish")
     expect(lead.page.get_by_label("Yes, the meaning changed")).to_be_checked()
     lead.page.get_by_text("Only in some categories").click()
