@@ -38,13 +38,14 @@ def seat_in_two_steps(claim, answers):
         submit_rating(claim.reviewer, claim.pk, Submission(answers))
         following = claim_next(claim.reviewer, claim.project)
         transaction.set_rollback(True)
-    return following and following.round_item_id
+    return following and following.round_item
 
 
-def test_it_gives_the_item_that_asking_afterwards_would(project):
+@pytest.mark.parametrize("seed", range(5))
+def test_it_gives_the_item_that_asking_afterwards_would(project, seed):
     chance, team = Random(0), [make_member(project) for _ in range(4)]
     items = make_items(project, 12)
-    make_round(project, items, overlap=2, extra_reviewer=True)
+    make_round(project, items, overlap=2, extra_reviewer=True, seed=seed)
     add_to_round(make_round(project, items[:4], overlap=3), [each.pk for each in make_items(project, 2)], priority=1)
     at_once = 0
 
@@ -56,8 +57,10 @@ def test_it_gives_the_item_that_asking_afterwards_would(project):
             continue
         answers = chance.choice([SAFE, SAFE, UNSAFE])
         expected = seat_in_two_steps(claim, answers)
-        if following := go_on(claim, answers)[1]:
-            assert following.round_item_id == expected
+        following = go_on(claim, answers)[1]
+        # The rating itself can open a place for its item in the other round, after the search.
+        if following and expected.item != claim.round_item.item:
+            assert following.round_item == expected
             at_once += 1
 
     assert at_once > 25
