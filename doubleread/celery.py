@@ -1,4 +1,5 @@
 import os
+from urllib.parse import urlsplit
 
 from celery import Celery
 
@@ -17,5 +18,10 @@ def check_broker_address() -> None:
     try:
         with app.connection_for_read() as connection:
             connection.get_transport_cls()
+        address = urlsplit(url := app.conf.broker_url)
+        if ":" in url and "://" not in url:
+            raise ValueError("there is no scheme")
+        if address.netloc and "@" not in address.netloc and "@" in address.path:
+            raise ValueError("a slash in the password ends the host early")
     except (ImportError, KeyError, TypeError, ValueError) as error:
         raise InputError("CELERY_BROKER_URL must look like redis://host:6379/0. Percent-encode a password.") from error

@@ -31,12 +31,9 @@ def serve(
     on_ready: Callable[[str], None] | None = None,
 ) -> None:
     """Runs until interrupted. `on_ready` gets the address, without a final slash, once the port is open."""
-    from doubleread.celery import check_broker_address
     from doubleread.wsgi import application
 
-    check_broker_address()
-    if not 0 <= port <= 65535:
-        raise InputError(f"{port} is not a port number.")
+    check_settings(port)
     try:
         server = create_server(
             application,
@@ -65,6 +62,15 @@ def serve(
             on_ready(settings.PUBLIC_URL or address)
             sys.stdout.flush()
         server.run()
+
+
+def check_settings(port: int) -> None:
+    """A command that stores something before it serves calls this first."""
+    from doubleread.celery import check_broker_address
+
+    if not 0 <= port <= 65535:
+        raise InputError(f"{port} is not a port number.")
+    check_broker_address()
 
 
 class _Worker:

@@ -8,7 +8,7 @@ from django.urls import reverse
 
 from doubleread.demo.removal import plan_removal, remove_demo
 from doubleread.demo.setup import ACCOUNTS, LEAD, is_loaded, set_up_demo
-from doubleread.server import DEFAULT_PORT, serve
+from doubleread.server import DEFAULT_PORT, check_settings, serve
 from workspace.accounts.actions import create_sign_in_link
 from workspace.models import User
 from workspace.terminal.commands import BaseDoublereadCommand, table
@@ -38,6 +38,8 @@ class Command(BaseDoublereadCommand):
         self.emit(asdict(removal), "The demo's projects and accounts are removed.")
 
     def _start(self, **options: Any) -> None:
+        if not options["no_serve"]:
+            check_settings(options["port"])
         if not is_loaded():
             self.note("Loading the demo…")
         passwords = set_up_demo(self.actor)

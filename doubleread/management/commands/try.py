@@ -6,7 +6,7 @@ from django.conf import settings
 from django.core.management.base import CommandParser
 from django.urls import reverse
 
-from doubleread.server import DEFAULT_PORT, serve
+from doubleread.server import DEFAULT_PORT, check_settings, serve
 from labeling.intake.command_line import add_reading_options, progress_bar, report
 from labeling.intake.files import mapping_from_argument, settings_of
 from labeling.intake.solo import guess_mapping, set_up_solo_project
@@ -26,6 +26,8 @@ class Command(BaseDoublereadCommand):
         parser.add_argument("--no-serve", action="store_true", help="set up only; start later with `doubleread serve`")
 
     def run(self, **options: Any) -> None:
+        if not options["no_serve"]:
+            check_settings(options["port"])
         self.warn_of_demo()
         mapping = mapping_from_argument(None, options["mapping"], settings_of(options["set"]))
         if not options["mapping"]:

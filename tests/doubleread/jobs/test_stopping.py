@@ -113,19 +113,23 @@ def test_a_job_that_kills_its_worker_is_given_up(install):
         ("worker", "redis://127.0.0.1:secret/0"),
         ("worker", "rediz://127.0.0.1:1/0"),
         ("worker", "redis://127.0.0.1:1?a=1"),
+        ("worker", "redis://127.0.0.1:1/secret@127.0.0.1:1/0"),
+        ("worker", "127.0.0.1:1"),
         ("serve", "redis://127.0.0.1:secret/0"),
+        ("demo", "redis://127.0.0.1:secret/0"),
     ],
 )
 def test_a_malformed_broker_address_is_refused_at_the_start(new_install, command, address):
     install = new_install(sqlite=True)
     install.environment["CELERY_BROKER_URL"] = address
 
-    process = install.start(command, *(["--port", install.port] if command == "serve" else []))
+    process = install.start(command, *(["--port", install.port] if command != "worker" else []))
 
     assert process.wait(30) == 2
     assert install.log().splitlines()[-1].startswith("Error: CELERY_BROKER_URL must look like")
     assert "Traceback" not in install.log()
     assert "secret" not in install.log()
+    assert "Loading" not in install.log()
 
 
 def test_a_worker_whose_celery_gives_up_says_so_and_still_runs_jobs(new_install):
