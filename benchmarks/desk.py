@@ -12,7 +12,9 @@ from benchmarks.harness import percentile, running_server, scratch_install
 from benchmarks.reviewers import session_of
 from benchmarks.seed import seed_project
 
-LABELS = 100
+LABELS = 400
+# A new worker spends its first seconds counting figures, which the first labels feel.
+FIRST_LABELS = 100
 WARM_UP = 5
 
 # Times from the key's own timestamp to just after the first frame that holds the new item.
@@ -52,6 +54,7 @@ def main() -> None:
         browser.close()
     times = times[WARM_UP:]
     print(f"Enter to the next item on screen: median {median(times):.0f} ms, p95 {percentile(times, 0.95):.0f} ms")
+    print(f"The first {FIRST_LABELS} labels: p95 {percentile(times[:FIRST_LABELS], 0.95):.0f} ms")
     print(f"Script and style: {sum(loaded) / 1000:.0f} KB in {len(loaded)} files, uncompressed")
 
 
