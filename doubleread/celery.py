@@ -21,7 +21,7 @@ def check_broker_address() -> None:
         address = urlsplit(url := app.conf.broker_url)
         if ":" in url and "://" not in url:
             raise ValueError("there is no scheme")
-        if address.netloc and "@" not in address.netloc and "@" in address.path:
+        if "@" in address.path and address.netloc and not address.netloc.endswith("@"):  # a socket has no host
             raise ValueError("a slash in the password ends the host early")
     except (ImportError, KeyError, TypeError, ValueError) as error:
         raise InputError("CELERY_BROKER_URL must look like redis://host:6379/0. Percent-encode a password.") from error

@@ -114,6 +114,7 @@ def test_a_job_that_kills_its_worker_is_given_up(install):
         ("worker", "rediz://127.0.0.1:1/0"),
         ("worker", "redis://127.0.0.1:1?a=1"),
         ("worker", "redis://127.0.0.1:1/secret@127.0.0.1:1/0"),
+        ("worker", "redis://:a@127.0.0.1:1/secret@127.0.0.1:1/0"),
         ("worker", "127.0.0.1:1"),
         ("serve", "redis://127.0.0.1:secret/0"),
         ("demo", "redis://127.0.0.1:secret/0"),
@@ -130,6 +131,17 @@ def test_a_malformed_broker_address_is_refused_at_the_start(new_install, command
     assert "Traceback" not in install.log()
     assert "secret" not in install.log()
     assert "Loading" not in install.log()
+
+
+def test_try_stores_nothing_before_it_refuses_a_broker_address(new_install, tmp_path):
+    install = new_install(sqlite=True)
+    install.environment["CELERY_BROKER_URL"] = "redis://127.0.0.1:secret/0"
+    (file := tmp_path / "one.jsonl").write_text('{"text": "Hello"}')
+
+    result = install.attempt("try", file, "--port", install.port)
+
+    assert (result.returncode, "CELERY_BROKER_URL" in result.stderr) == (2, True)
+    assert python(install, "print(Project.objects.count())") == "0"
 
 
 def test_a_worker_whose_celery_gives_up_says_so_and_still_runs_jobs(new_install):
